@@ -26,6 +26,16 @@ function(stepcheck_split_flags flags compile link)
   set(${compile} ${includes} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX PARENT_SCOPE)
 
   list(FILTER flags INCLUDE REGEX "^-(L|l|Wl,|pthread$)|^/.*\\.(a|so[.0-9]*)$")
+  # A wrapper also adds the libraries of every loaded module. Darshan's would profile the worker, and ROCm's would tie
+  # it to one HIP. MPI's shared library brings what it needs itself.
+  set(library_flags "^-l|^-Wl,(.*,)?-l|\\.(a|so[.0-9]*)$")
+  set(kept "")
+  foreach(flag IN LISTS flags)
+    if(flag MATCHES "(-l|lib)mpi[^/]*$" OR NOT flag MATCHES "${library_flags}|darshan|^-Wl,(-u|--undefined|--?wrap|@)")
+      list(APPEND kept ${flag})
+    endif()
+  endforeach()
+  set(flags ${kept})
   # Cray MPICH looks for the GTL in the process, and no symbol refers to it.
   list(TRANSFORM flags REPLACE "^(-lmpi_gtl_.*)" "-Wl,--push-state,--no-as-needed,\\1,--pop-state")
   set(${link} ${flags} PARENT_SCOPE)

@@ -6,6 +6,7 @@
 #include "base/affinity.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/memory_guard.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/arguments.h"
@@ -42,6 +43,7 @@ void turn_into_write_errors(int signal) {
 int main(int argc, char** argv) {
     using namespace stepcheck;
     try {
+        const MemoryGuard guard("the input");
         turn_into_write_errors(SIGPIPE);
         turn_into_write_errors(SIGXFSZ);
         Invocation invocation{Environment::of_this_process(), thread_affinity(), base_name(argv[0]), {}, {}, {}};

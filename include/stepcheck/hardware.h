@@ -23,7 +23,7 @@ struct Gpu {
     std::string model;
     std::string gfx;   ///< Such as "gfx90a". Empty where the driver does not say.
     std::string uuid;  ///< As in ROCR_VISIBLE_DEVICES. In a snapshot it may be a stand-in: see Host::gpu_uuids.
-    int package = 0;   ///< Equal for the GPUs of one board.
+    int package = 0;   ///< Equal for the GCDs of one card. -1 where a cgroup hides that.
     int render_minor = -1;
     CpuSet nearest_cpus;  ///< An L3 group where the wiring is known, else NUMA domains. Empty if unknown.
     STEPCHECK_RECORD(Gpu, pci, partition, vendor, model, gfx, uuid, package, render_minor, nearest_cpus)

@@ -8,6 +8,7 @@
 #include "stepcheck/cpu_set.h"
 #include "stepcheck/fact.h"
 #include "stepcheck/record.h"
+#include "stepcheck/rocm.h"
 
 namespace stepcheck {
 
@@ -33,8 +34,8 @@ struct MpiFacts {
 /// Cray MPICH's GPU transport layer.
 struct Gtl {
     std::string path;
-    int hip_major = 0;      ///< Of the libamdhip64 in its DT_NEEDED. Zero if it needs none.
-    bool finds_hip = true;  ///< The loader has a file for that.
+    HipAbi hip_major = HipAbi::none;  ///< Of the libamdhip64 in its DT_NEEDED.
+    bool finds_hip = true;            ///< The loader has a file for that.
     STEPCHECK_RECORD(Gtl, path, hip_major, finds_hip)
 };
 
@@ -54,9 +55,9 @@ struct MpiSetup {
 
     std::optional<Gtl> gtl;  ///< The one that is linked or preloaded.
     bool gtl_is_preloaded = false;
-    std::optional<Gtl> spare_gtl;  ///< Else the one that is installed beside the library.
-    int hip_major = 0;             ///< Of the HIP that the program uses apart from the GTL, or zero.
-    std::string fitting_release;   ///< Where the GTL does not fit that HIP: an installed cray-mpich whose GTL does.
+    std::optional<Gtl> spare_gtl;     ///< Else the one that is installed beside the library.
+    HipAbi hip_major = HipAbi::none;  ///< Of the HIP that the program uses apart from the GTL.
+    std::string fitting_release;      ///< Where the GTL does not fit that HIP: an installed cray-mpich whose GTL does.
 
     std::map<std::string, std::string> switches;  ///< Variables that turn GPU support on or off.
     STEPCHECK_RECORD(MpiSetup, chosen_by, library, worker_loads_it, is_optional, launcher, pmi, gpu_libraries, ucx,

@@ -42,10 +42,14 @@ struct GpuRuntime {
 
 /// A worker that crashed, hung or gave up.
 struct WorkerFailure {
-    std::string worker;  ///< "HIP", "MPI", "OpenMP", "rocm-smi" or "node".
+    std::string worker;  ///< "HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology" or "software".
     std::string how;     ///< Fits after "the HIP worker ".
     bool timed_out = false;
     std::string output;  ///< The start of what it printed.
+
+    bool is_of_runtime() const { return worker == "HIP" || worker == "CUDA"; }
+    /// MPI_Init waits for every rank, so this rank may only be the victim of another.
+    bool is_waiting_for_others() const { return worker == "MPI" && timed_out; }
     STEPCHECK_RECORD(WorkerFailure, worker, how, timed_out, output)
 };
 

@@ -14,8 +14,13 @@ inline bool same_series(const Version& left, const Version& right) {
     return left.major == right.major && left.minor == right.minor;
 }
 
-/// The number in libamdhip64's soname. It followed the major version up to 7, and ROCm 10 has kept that.
-inline int hip_major(const Version& release) { return release.major < 7 ? release.major : 7; }
+/// The number in libamdhip64's soname. It followed ROCm's major version up to 7, and ROCm 10 has kept that, so the two
+/// must not be compared.
+enum class HipAbi : int { none = 0 };
+
+inline HipAbi hip_abi(const Version& release) { return HipAbi{release.major < 7 ? release.major : 7}; }
+inline std::string to_string(HipAbi abi) { return std::to_string(static_cast<int>(abi)); }
+inline std::string hip_soname(HipAbi abi) { return "libamdhip64.so." + to_string(abi); }
 
 struct RocmRelease {
     Version version;

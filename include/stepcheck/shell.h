@@ -47,7 +47,9 @@ struct RcclNetwork {
     std::vector<std::string> interfaces;  ///< Without the loopback.
     std::string plugin;                   ///< Its path, or empty.
     std::vector<std::string> plugin_lacks;
-    STEPCHECK_RECORD(RcclNetwork, has_slingshot, interfaces, plugin, plugin_lacks)
+    std::string sought = "librccl-net.so";  ///< Without a plugin: the first name that RCCL tries.
+    std::string other_plugin{};             ///< Without a plugin: one that is there under another name.
+    STEPCHECK_RECORD(RcclNetwork, has_slingshot, interfaces, plugin, plugin_lacks, sought, other_plugin)
 };
 
 /// The limit on locked memory in KiB, where -1 is none.
@@ -57,7 +59,7 @@ struct LockedMemory {
     STEPCHECK_RECORD(LockedMemory, soft, hard)
 };
 
-/// The Slurm job whose variables a shell carries.
+/// The Slurm job whose variables a shell carries, or the Flux allocation that it is in.
 struct ShellJob {
     std::string id;
     int nodes = 1;

@@ -27,8 +27,11 @@ struct Site {
     std::vector<std::string> batch_setup;    ///< Lines that come before the launch in a job script.
     CpuSet reserved_cores;                   ///< By any hardware thread of each.
     std::optional<Hardware> node;            ///< Its GPU node, for planning where there is none.
+    /// How srun asks for GPUs: "gpus-per-node", or "gres" where a job gets them with --exclusive alone.
+    std::string gpu_option = "gpus-per-node";
+    std::string account = "PROJECT";  ///< The form of an account that may use the GPU nodes.
     STEPCHECK_RECORD(Site, name, title, signs, helpdesk, launcher, form, trusts_closest, nic_policy, muted,
-                     batch_options, batch_setup, reserved_cores, node)
+                     batch_options, batch_setup, reserved_cores, node, gpu_option, account)
 };
 
 }  // namespace stepcheck

@@ -24,10 +24,11 @@ struct Step {
     bool whole_job = true;             ///< False where the nodes could not be gathered, and each reports on its own.
     bool made_own_allocation = false;  ///< srun was run outside salloc and sbatch.
     Fact<Version> slurm = not_probed();
-    std::map<std::string, std::string> variables;  ///< Those that name the site and shape the next srun.
+    std::map<std::string, std::string> variables;  ///< Those that shape the next srun.
     std::string planned_launch;                    ///< In a plan: the command or script that carries it out.
+    std::string run{};  ///< Where the launcher has no `id`: a hash that tells this launch from others.
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
-                     planned_launch)
+                     planned_launch, run)
 };
 
 /// The part of a node that the job holds.

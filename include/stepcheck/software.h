@@ -33,9 +33,10 @@ struct Software {
     std::map<std::string, Version> first_rocm;  ///< GPUs that are newer than `rocm`, with the release for each.
     std::optional<bool> gpu_sramecc;
 
-    std::vector<Module> modules;       ///< In load order.
-    std::vector<Module> rocm_modules;  ///< Those on MODULEPATH, oldest first. Read only where a fix may need one.
-    std::string cray_mpi_library;      ///< The real path of what the loader finds for the cray-mpich module's library.
+    std::vector<Module> modules;  ///< In load order.
+    std::vector<Module>
+        rocm_modules;  ///< Those on MODULEPATH, oldest first. In a step, the node that reports reads them for all.
+    std::string cray_mpi_library;  ///< The real path of what the loader finds for the cray-mpich module's library.
     std::vector<BadLocale> bad_locales;
     std::optional<LockedMemory> locked_memory;  ///< Only in a job on a node with verbs devices.
     std::optional<RcclNetwork> rccl;            ///< Only where there is a sign that RCCL is used.

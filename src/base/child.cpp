@@ -1,7 +1,6 @@
 #include "base/child.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -35,44 +34,51 @@ std::vector<char*> exec_arguments(const std::vector<std::string>& strings) {
     return pointers;
 }
 
-Descriptor Child::prepare() {
+Child Child::start(int parting_signal) {
     // With SIGCHLD ignored, which is inherited, the kernel would discard the exit status.
     std::signal(SIGCHLD, SIG_DFL);
-    std::array<int, 2> sockets{-1, -1};
-    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data());
-    channel_ = Channel(Descriptor(sockets[0]));
+    Child child;
+    std::array<int, 2> ends{-1, -1};
+    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    child.channel_ = Channel(Descriptor(ends[0]));
+    const Descriptor far_end(ends[1]);
     // A file in memory never blocks the writer, needs no disk and leaves nothing behind.
-    output_ = Descriptor(::memfd_create("stepcheck-output", MFD_CLOEXEC));
-    return Descriptor(sockets[1]);
-}
-
-Child Child::spawn(const std::vector<std::string>& command, const Environment& environment) {
-    Child child;
-    const Descriptor far_end = child.prepare();
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, far_end.get(), STDIN_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, child.output_.get(), STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, child.output_.get(), STDERR_FILENO);
-    const std::vector<std::string> assignments = environment.assignments();
-    const int error = ::posix_spawnp(&child.pid_, command.front().c_str(), &actions, nullptr,
-                                     exec_arguments(command).data(), exec_arguments(assignments).data());
-    ::posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) child.ending_ = Ending{Ending::Kind::not_started, error};
-    return child;
-}
-
-Child Child::fork(const std::function<void(Channel&)>& work) {
-    Child child;
-    Descriptor far_end = child.prepare();
+    child.output_ = Descriptor(::memfd_create("stepcheck-output", MFD_CLOEXEC));
+    const pid_t parent = ::getpid();
     child.pid_ = ::fork();
     if (child.pid_ < 0) child.ending_ = Ending{Ending::Kind::not_started, errno};
     if (child.pid_ != 0) return child;
 
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // The setting survives exec, so it also covers a program that hangs before its main function.
+    ::prctl(PR_SET_PDEATHSIG, parting_signal);
+    if (parting_signal != SIGKILL) std::signal(parting_signal, SIG_DFL);
+    if (::getppid() != parent) ::_exit(1);
     ::dup2(far_end.get(), STDIN_FILENO);
     ::dup2(child.output_.get(), STDOUT_FILENO);
     ::dup2(child.output_.get(), STDERR_FILENO);
+    return child;
+}
+
+// posix_spawn would wait for the exec, which can hang on a dead file system.
+Child Child::spawn(const std::vector<std::string>& command, const Environment& environment, int parting_signal) {
+    std::array<int, 2> ends{-1, -1};
+    if (::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) ends = {-1, -1};
+    Descriptor start_error(ends[0]);
+    const Descriptor far_end(ends[1]);
+    Child child = start(parting_signal);
+    child.start_error_ = std::move(start_error);
+    if (child.pid_ != 0) return child;
+
+    ::execvpe(command.front().c_str(), exec_arguments(command).data(),
+              exec_arguments(environment.assignments()).data());
+    write_all(far_end.get(), std::string(1, static_cast<char>(errno)));
+    ::_exit(127);
+}
+
+Child Child::fork(const std::function<void(Channel&)>& work) {
+    Child child = start(SIGKILL);
+    if (child.pid_ != 0) return child;
+
     // A copy of one of our sockets here would hide its closing from the peer, for ever if this process hangs.
     for (const std::string& name : list_directory("/proc/self/fd")) {
         const int descriptor = std::atoi(name.c_str());
@@ -92,6 +98,7 @@ Child::Child(Child&& other) noexcept
     : pid_(std::exchange(other.pid_, -1)),
       channel_(std::move(other.channel_)),
       output_(std::move(other.output_)),
+      start_error_(std::move(other.start_error_)),
       ending_(other.ending_) {}
 
 Child::~Child() {
@@ -104,6 +111,8 @@ bool Child::reap(const Deadline& deadline) {
         if (::waitpid(pid_, &status, WNOHANG) != 0) {
             ending_ = WIFSIGNALED(status) ? Ending{Ending::Kind::signalled, WTERMSIG(status)}
                                           : Ending{Ending::Kind::exited, WEXITSTATUS(status)};
+            if (unsigned char error = 0; start_error_ && ::read(start_error_.get(), &error, 1) == 1)
+                ending_ = Ending{Ending::Kind::not_started, error};
             return true;
         }
         if (deadline.passed()) return false;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <optional>
 #include <string>
@@ -27,8 +28,10 @@ struct Ending {
 /// output and error are kept in memory. Other descriptors are inherited, since MPI's launchers pass one down.
 class Child {
 public:
-    /// Runs a program, which is looked up on this process's PATH if its name has no slash.
-    static Child spawn(const std::vector<std::string>& command, const Environment& environment);
+    /// Runs a program, which is looked up on this process's PATH if its name has no slash. If this process is killed,
+    /// the program gets `parting_signal`.
+    static Child spawn(const std::vector<std::string>& command, const Environment& environment,
+                       int parting_signal = SIGKILL);
     /// Runs our own code where it may crash or hang, as reading a wedged device or a dead file system does.
     static Child fork(const std::function<void(Channel&)>& work);
 
@@ -45,13 +48,14 @@ public:
 
 private:
     Child() = default;
-    /// Makes the channel and the output file, and returns the child's end of the channel.
-    Descriptor prepare();
+    /// Forks. In the new process, the result has a `pid_` of zero.
+    static Child start(int parting_signal);
     bool reap(const Deadline& deadline);
 
     pid_t pid_ = -1;
     Channel channel_;
     Descriptor output_;
+    Descriptor start_error_;  // A pipe that holds errno if exec failed.
     std::optional<Ending> ending_;
 };
 

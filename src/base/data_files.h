@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,9 +26,28 @@ struct DataFile {
     std::string content;
 };
 
+/// A data file that has been listed and not yet read.
+struct DataSource {
+    std::string path;
+    std::optional<std::string_view> built_in;
+
+    /// Without its directory and its ending.
+    std::string stem() const;
+    /// Throws InputError if it cannot be read or is larger than 1 MiB.
+    DataFile read() const;
+};
+
+enum class DataScope {
+    built_in,  ///< No file system is touched.
+    all,
+};
+
 /// The TOML files of one kind, such as "sites", in rising precedence: those built in from data/KIND/, those in the
 /// installation's etc/stepcheck/KIND/, and those in KIND/ under each directory of STEPCHECK_DATA_PATH, last to first.
-/// Throws InputError for one that cannot be read or is larger than 1 MiB.
-std::vector<DataFile> data_files(const Environment& environment, const std::string& kind);
+std::vector<DataSource> data_sources(const Environment& environment, const std::string& kind,
+                                     DataScope scope = DataScope::all);
+/// The same, read.
+std::vector<DataFile> data_files(const Environment& environment, const std::string& kind,
+                                 DataScope scope = DataScope::all);
 
 }  // namespace stepcheck

@@ -8,9 +8,14 @@
 namespace stepcheck {
 
 Environment Environment::of_this_process() {
+    std::vector<std::string> assignments;
+    for (char** entry = environ; *entry != nullptr; ++entry) assignments.emplace_back(*entry);
+    return of_assignments(assignments);
+}
+
+Environment Environment::of_assignments(const std::vector<std::string>& assignments) {
     Variables variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view assignment = *entry;
+    for (const std::string_view assignment : assignments) {
         const std::size_t equals = assignment.find('=');
         if (equals == std::string_view::npos) continue;
         variables.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));

@@ -17,6 +17,7 @@ public:
     Environment() = default;
     explicit Environment(Variables variables) : variables_(std::move(variables)) {}
     static Environment of_this_process();
+    static Environment of_assignments(const std::vector<std::string>& assignments);
 
     std::optional<std::string> get(const std::string& name) const;
     /// The value, or "" where the variable is unset.

@@ -83,15 +83,10 @@ bool write_all(int descriptor, std::string_view bytes) {
 void replace_file(const std::string& path, std::string_view content) {
     struct stat status {};
     const bool exists = ::stat(path.c_str(), &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        // Renaming would replace a pipe or a device such as /dev/stdout instead of writing to it.
-        const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-        if (file && write_all(file.get(), content)) return;
-    } else if (write_and_rename(real_path(path).value_or(path), content,
-                                exists ? status.st_mode & 0777 : new_file_mode())) {
-        return;
-    }
-    throw InputError("cannot write " + system_failure(path));
+    if (exists && !S_ISREG(status.st_mode)) throw InputError(strfmt("cannot write {}: not a regular file", path));
+    const mode_t mode = exists ? status.st_mode & 0777 : new_file_mode();
+    if (!write_and_rename(real_path(path).value_or(path), content, mode))
+        throw InputError("cannot write " + system_failure(path));
 }
 
 std::vector<std::string> list_directory(const std::string& path) {

@@ -18,7 +18,7 @@ std::string read_input_file(const std::string& path, std::size_t limit);
 /// A one-line file as in /sys, without the white space around it.
 Fact<std::string> read_value(const std::string& path);
 
-/// Puts `content` in place whole or not at all. Throws InputError, and then leaves what was there.
+/// Puts `content` in place of a regular file, whole or not at all. Throws InputError, and then leaves what was there.
 void replace_file(const std::string& path, std::string_view content);
 /// False, with errno set, if not all could be written.
 bool write_all(int descriptor, std::string_view bytes);

@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "base/format.h"
 #include "base/lists.h"
 
 namespace stepcheck {
@@ -27,6 +28,10 @@ std::string to_string(Severity severity) {
         case Severity::note: break;
     }
     return "note";
+}
+
+std::string to_string(const Consequence& consequence) {
+    return strfmt("leads to {}[{}]: {}", to_string(consequence.severity), consequence.id, consequence.summary);
 }
 
 }  // namespace stepcheck

@@ -23,6 +23,18 @@ struct Rebinding {
     std::optional<int> threads{};  ///< Where it differs from what the ranks have now.
 };
 
+using Ids = std::vector<std::string_view>;
+
+/// A finding that is shown under its cause.
+struct Consequence {
+    std::string id;
+    Severity severity = Severity::note;
+    std::string summary{};
+};
+
+/// "leads to error[gpu-none-visible]: ...".
+std::string to_string(const Consequence& consequence);
+
 struct Finding {
     Severity severity = Severity::warning;
     /// One line that holds for every kind of node that has the finding. Details of one node go in the evidence.
@@ -33,15 +45,21 @@ struct Finding {
     std::vector<int> ranks{};
     std::vector<std::string> hosts{};  ///< A node's check leaves this to the judge.
     std::optional<Rebinding> rebinding{};
-    std::string id{};  ///< The judge sets it.
+    /// Those of Check::explained_by that can have caused this very finding. Without a list, all can.
+    std::optional<Ids> possible_causes{};
+    std::string id{};  ///< The judge sets these two.
+    std::vector<Consequence> consequences{};
 };
+
+/// Parts of one check's result that can have different causes. The judge joins those that are left.
+using Findings = std::vector<Finding>;
 
 struct Passed {};
 struct NotApplicable {};
 struct NotChecked {
     Unknown why;
 };
-using Verdict = std::variant<Passed, Finding, NotApplicable, NotChecked>;
+using Verdict = std::variant<Passed, Finding, Findings, NotApplicable, NotChecked>;
 
 /// A pure function from data to a verdict. Each file NAME.cpp in checks/ lists its own in `NAME_checks()`, which the
 /// build finds, and each id has a page docs/findings/ID.md.
@@ -50,8 +68,8 @@ struct Check {
     /// Exactly one of these is set. The first runs once for each kind of node, and must be cheap: there may be 10,000.
     Verdict (*of_node)(const Job& job, const Node& node) = nullptr;
     Verdict (*of_job)(const Job& job) = nullptr;
-    /// One cause gives one finding: this one leaves out the ranks and hosts that these name at a severity above a note.
-    std::vector<std::string_view> explained_by{};
+    /// The findings that can cause this one, which is then shown under them. No chain of these may form a ring.
+    Ids explained_by{};
     /// Checks of a binding do not apply to a shell that `doctor` looked at, and only they apply to a plan.
     bool needs_step = false;
 };

@@ -1,117 +1,66 @@
 #include "check/judge.h"
 
 #include <algorithm>
-#include <map>
-#include <unordered_set>
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "check/attribution.h"
 #include "check/rebinding.h"
 #include "stepcheck/host_list.h"
 
 namespace stepcheck {
 namespace {
 
-/// A finding on one kind of node, or with no node on the whole job, with rank numbers and hosts filled in.
-struct Occurrence {
-    Finding finding;
-    const Node* node = nullptr;
-};
-
-struct Outcome {
-    const Check* check = nullptr;
-    std::vector<Occurrence> occurrences{};
+/// What a check gave on the nodes where it found nothing.
+struct Silence {
     std::optional<Unknown> gap{};
     bool passed = false;
 };
 
-void record(Outcome& outcome, Verdict verdict, const Node* node) {
-    if (std::holds_alternative<Passed>(verdict)) outcome.passed = true;
-    if (const auto* skipped = std::get_if<NotChecked>(&verdict); skipped && !outcome.gap) outcome.gap = skipped->why;
-    auto* const finding = std::get_if<Finding>(&verdict);
-    if (finding == nullptr) return;
+void add_occurrence(Found& found, Finding finding, const Node* node) {
     if (node != nullptr) {
-        const std::vector<int> positions = std::exchange(finding->ranks, {});
+        const std::vector<int> positions = std::exchange(finding.ranks, {});
         for (const Host* host : node->hosts) {
-            for (const int position : positions) finding->ranks.push_back(host->ranks[position]);
+            for (const int position : positions) finding.ranks.push_back(host->ranks[position]);
         }
-        finding->hosts = node->host_names();
+        finding.hosts = node->host_names();
     }
-    outcome.occurrences.push_back({std::move(*finding), node});
+    found.occurrences.push_back({std::move(finding), node});
 }
 
-Outcome run_check(const Check& check, const Job& job) {
-    Outcome outcome{&check};
-    if (job.snapshot.command == (check.needs_step ? "doctor" : "plan")) return outcome;
+Silence run_check(Found& found, const Job& job) {
+    const Check& check = *found.check;
+    Silence silence;
+    const auto record = [&](Verdict verdict, const Node* node) {
+        if (std::holds_alternative<Passed>(verdict)) silence.passed = true;
+        if (const auto* skipped = std::get_if<NotChecked>(&verdict); skipped && !silence.gap)
+            silence.gap = skipped->why;
+        if (auto* const finding = std::get_if<Finding>(&verdict)) add_occurrence(found, std::move(*finding), node);
+        if (auto* const parts = std::get_if<Findings>(&verdict)) {
+            for (Finding& part : *parts) add_occurrence(found, std::move(part), node);
+        }
+    };
+    if (job.snapshot.command == (check.needs_step ? "doctor" : "plan")) return silence;
     if (check.of_job != nullptr) {
-        record(outcome, check.of_job(job), nullptr);
+        record(check.of_job(job), nullptr);
     } else {
-        for (const Node& node : job.nodes) record(outcome, check.of_node(job, node), &node);
+        for (const Node& node : job.nodes) record(check.of_node(job, node), &node);
     }
-    return outcome;
-}
-
-/// The ranks and hosts for which a more specific finding stands.
-struct Explained {
-    std::unordered_set<int> ranks;
-    std::unordered_set<std::string> hosts;
-    std::unordered_set<std::string> whole_hosts;
-    bool everything = false;
-
-    void add(const Finding& cause) {
-        ranks.insert(cause.ranks.begin(), cause.ranks.end());
-        hosts.insert(cause.hosts.begin(), cause.hosts.end());
-        if (cause.ranks.empty()) whole_hosts.insert(cause.hosts.begin(), cause.hosts.end());
-        everything = everything || (cause.ranks.empty() && cause.hosts.empty());
-    }
-
-    /// Takes the explained ranks out of `finding`, and says whether nothing of it is left.
-    bool absorb(Finding& finding) const {
-        const auto within = [&](const auto& names) {
-            return !names.empty() && all(finding.hosts, [&](const std::string& host) { return names.contains(host); });
-        };
-        if (everything || within(whole_hosts)) return true;
-        if (finding.ranks.empty()) return within(hosts);
-        std::erase_if(finding.ranks, [&](int rank) { return ranks.contains(rank); });
-        return finding.ranks.empty();
-    }
-};
-
-/// The gravest consequence that each cause has absorbed, by its id.
-using Consequences = std::map<std::string_view, Severity>;
-
-std::vector<Occurrence> unexplained(const Outcome& outcome, const std::vector<Outcome>& outcomes,
-                                    Consequences& consequences) {
-    std::vector<Occurrence> left = outcome.occurrences;
-    for (const Outcome& other : outcomes) {
-        if (left.empty() || !has(outcome.check->explained_by, other.check->id)) continue;
-        Explained explained;
-        for (const Occurrence& cause : other.occurrences) {
-            if (cause.finding.severity != Severity::note) explained.add(cause.finding);
-        }
-        std::vector<Occurrence> still_left;
-        for (Occurrence& occurrence : left) {
-            if (explained.absorb(occurrence.finding)) {
-                consequences[other.check->id] = std::max(consequences[other.check->id], occurrence.finding.severity);
-            } else {
-                still_left.push_back(std::move(occurrence));
-            }
-        }
-        left = std::move(still_left);
-    }
-    return left;
+    silence.passed = silence.passed && found.occurrences.empty();
+    return silence;
 }
 
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.
-Finding merge_occurrences(const Job& job, const Check& check, const std::vector<Occurrence>& occurrences) {
+Finding merge_occurrences(const Job& job, const Found& found) {
+    const std::vector<Occurrence>& occurrences = found.occurrences;
     const Occurrence& lead = *std::max_element(occurrences.begin(), occurrences.end(), [](auto& left, auto& right) {
         return left.finding.severity < right.finding.severity;
     });
     Finding merged = lead.finding;
-    merged.id = check.id;
+    merged.id = found.check->id;
     for (const Occurrence& other : occurrences) {
-        if (&other == &lead || other.finding.severity != merged.severity) continue;
+        if (&other == &lead) continue;
+        if (other.node == lead.node) merged.evidence.push_back("also: " + other.finding.summary);
+        if (other.finding.severity != merged.severity) continue;
         append(merged.ranks, other.finding.ranks);
         append(merged.hosts, other.finding.hosts);
     }
@@ -119,6 +68,10 @@ Finding merge_occurrences(const Job& job, const Check& check, const std::vector<
     merged.hosts = sorted_set(std::move(merged.hosts));
     std::sort(merged.hosts.begin(), merged.hosts.end(), host_name_less);
     if (merged.rebinding && lead.node != nullptr) add_rebinding_fix(merged, job, *lead.node);
+    // A cause is as grave as what it leads to, or showing an error under it would clear the exit status.
+    merged.consequences = found.consequences;
+    for (const Consequence& consequence : merged.consequences)
+        merged.severity = std::max(merged.severity, consequence.severity);
     return merged;
 }
 
@@ -138,27 +91,28 @@ int Assessment::exit_status(bool strict) const {
 }
 
 Assessment judge(const Job& job, const std::vector<std::string>& ignore) {
-    const auto outcomes = mapped(all_checks(), [&](const Check& check) { return run_check(check, job); });
+    std::vector<Found> all_found;
+    std::vector<Silence> silences;
+    for (const Check& check : all_checks()) {
+        all_found.push_back({&check, has(ignore, check.id) || has(job.site.muted, check.id)});
+        silences.push_back(run_check(all_found.back(), job));
+    }
+    attribute_to_causes(all_found);
+
     Assessment assessment;
-    Consequences consequences;
-    for (const Outcome& outcome : outcomes) {
-        const std::string id(outcome.check->id);
-        const bool muted = has(ignore, id) || has(job.site.muted, id);
-        if (const std::vector<Occurrence> left = unexplained(outcome, outcomes, consequences); !left.empty()) {
-            if (muted) {
-                assessment.ignored.push_back(id);
-            } else {
-                assessment.findings.push_back(merge_occurrences(job, *outcome.check, left));
-            }
-        } else if (outcome.gap) {
-            if (!muted && job.snapshot.command != "plan") assessment.not_checked.push_back({id, outcome.gap->reason});
-        } else if (outcome.passed && outcome.occurrences.empty()) {
+    for (std::size_t i = 0; i < all_found.size(); ++i) {
+        const Found& found = all_found[i];
+        const std::string id(found.check->id);
+        if (!found.occurrences.empty() && found.is_muted) {
+            assessment.ignored.push_back(id);
+        } else if (!found.occurrences.empty()) {
+            assessment.findings.push_back(merge_occurrences(job, found));
+        } else if (const std::optional<Unknown>& gap = silences[i].gap) {
+            if (!found.is_muted && job.snapshot.command != "plan") assessment.not_checked.push_back({id, gap->reason});
+        } else if (silences[i].passed) {
             assessment.passed.push_back(id);
         }
     }
-    // A cause is as grave as what it explains, or hiding an error would clear the exit status.
-    for (Finding& finding : assessment.findings)
-        finding.severity = std::max(finding.severity, consequences[finding.id]);
     std::stable_sort(assessment.findings.begin(), assessment.findings.end(),
                      [](const Finding& left, const Finding& right) { return left.severity > right.severity; });
     return assessment;

@@ -70,11 +70,8 @@ FixLines select_rocm_lines(const Software& software, const RocmInstall& install)
 FixLines replace_stale_lines(const Software& software, const RocmInstall* replacement) {
     const Module* const loaded = software.module("rocm");
     std::map<std::string, std::vector<std::string>> by_hand;
-    bool module_is_stale = false;
     for (const StalePath& stale : software.stale_paths) {
-        const bool from_module = loaded != nullptr && !loaded->version.empty() && contains(stale.root, loaded->version);
-        module_is_stale = module_is_stale || from_module;
-        if (!from_module) by_hand[stale.variable].push_back(stale.path);
+        if (!is_from_rocm_module(software, stale)) by_hand[stale.variable].push_back(stale.path);
     }
     FixLines lines;
     for (const auto& [variable, paths] : by_hand) {
@@ -86,7 +83,7 @@ FixLines replace_stale_lines(const Software& software, const RocmInstall* replac
         for (const std::string& line : select_rocm_lines(software, *replacement)) {
             if (!has(lines, line)) lines.push_back(line);
         }
-    } else if (module_is_stale) {
+    } else if (rocm_module_is_stale(software)) {
         lines.push_back("module unload " + shell_word(loaded->full_name()));
     }
     return lines;

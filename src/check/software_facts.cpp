@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/text.h"
 
 namespace stepcheck {
 
@@ -45,6 +46,19 @@ std::string release_text(const RocmRelease& release) {
     return strfmt("ROCm {} ({})", to_string(release.version), release.prefix);
 }
 
+bool has_stale(const Software& software, std::string_view variable) {
+    return any(software.stale_paths, [&](const StalePath& stale) { return stale.variable == variable; });
+}
+
+bool is_from_rocm_module(const Software& software, const StalePath& stale) {
+    const Module* const loaded = software.module("rocm");
+    return loaded != nullptr && !loaded->version.empty() && contains(stale.root, loaded->version);
+}
+
+bool rocm_module_is_stale(const Software& software) {
+    return any(software.stale_paths, [&](const StalePath& stale) { return is_from_rocm_module(software, stale); });
+}
+
 std::vector<const Library*> missing_libraries(const Software& software) {
     std::vector<const Library*> missing;
     if (!software.app || !software.app->linkage) return missing;
@@ -73,8 +87,7 @@ std::vector<const Library*> libraries_left_on_login(const Software& software, co
 
 std::vector<const Library*> libraries_lost_with_rocm(const Software& software, const Node* login) {
     const std::vector<const Library*> left = libraries_left_on_login(software, login);
-    const bool searches_missing_rocm =
-        any(software.stale_paths, [](const StalePath& stale) { return stale.variable == "LD_LIBRARY_PATH"; });
+    const bool searches_missing_rocm = has_stale(software, "LD_LIBRARY_PATH");
     std::vector<const Library*> lost = missing_libraries(software);
     std::erase_if(lost, [&](const Library* library) {
         return !has(left, library) && !(searches_missing_rocm && is_rocm_library(library->name));

@@ -30,6 +30,12 @@ std::vector<const RocmInstall*> installs_under_opt(const Software& software);
 /// "ROCm 6.3.1 (/opt/rocm-6.3.1)".
 std::string release_text(const RocmRelease& release);
 
+/// Whether that variable has an entry in a ROCm that the host lacks.
+bool has_stale(const Software& software, std::string_view variable);
+/// Whether the loaded rocm module has set that path.
+bool is_from_rocm_module(const Software& software, const StalePath& stale);
+bool rocm_module_is_stale(const Software& software);
+
 /// The program's libraries that cannot be loaded, without preloads.
 std::vector<const Library*> missing_libraries(const Software& software);
 /// Those of them that the login side, which may be null, takes from a ROCm under /opt that this host lacks.

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "derive/locality.h"
+#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 
@@ -15,15 +16,14 @@ std::string core_words(const Hardware& hardware, const CpuSet& cpus) {
     return (cores.size() == 1 ? "core " : "cores ") + list;
 }
 
-std::string gcd_words(const std::vector<int>& gcds) {
-    if (gcds.empty()) return "no GPU";
-    return (gcds.size() == 1 ? "GCD " : "GCDs ") + number_ranges(gcds);
-}
-
 std::string share_of_ranks(const Node& node, const std::vector<int>& positions) {
     const std::string where = node.hosts.size() == 1 ? "on " + node.hosts.front()->name : "on each node";
     if (node.ranks.size() == 1) return "the rank " + where;
     return strfmt("{} of {} ranks {}", positions.size(), node.ranks.size(), where);
+}
+
+std::vector<Trace> traces_of(const Node& node) {
+    return mapped(node.ranks, [&](const Rank& rank) { return trace_visibility(node.hardware, rank); });
 }
 
 bool set_in_shell(const Job& job, const Node& node, const Filter& filter) {
@@ -31,6 +31,10 @@ bool set_in_shell(const Job& job, const Node& node, const Filter& filter) {
         job.step.launcher == "srun" && node.layout.allocation.gpu_count > 0 && filter.variable != "HIP_VISIBLE_DEVICES";
     return !slurm_sets_it && job.step.launcher != "flux" &&
            all(node.ranks, [&](const Rank& rank) { return lookup(rank.variables, filter.variable) == filter.value; });
+}
+
+std::string exclusion_fix(const Job& job, const std::vector<std::string>& hosts) {
+    return job.step.launcher == "srun" ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
 }
 
 std::optional<NotChecked> lacks_topology(const Node& node) {

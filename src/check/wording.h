@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "check/check.h"
+#include "derive/terms.h"
 #include "derive/visibility.h"
 
 // What several checks say or ask in the same way.
@@ -12,8 +13,6 @@ namespace stepcheck {
 
 /// "core 3", "cores 1-7".
 std::string core_words(const Hardware& hardware, const CpuSet& cpus);
-/// "GCD 4", "GCDs 4-5".
-std::string gcd_words(const std::vector<int>& gcds);
 /// "6 of 8 ranks on each node", or "on the node" where there is one of the kind.
 std::string share_of_ranks(const Node& node, const std::vector<int>& positions);
 
@@ -27,8 +26,13 @@ std::vector<int> ranks_where(const Node& node, Predicate predicate) {
     return positions;
 }
 
+std::vector<Trace> traces_of(const Node& node);
+
 /// Whether a visibility variable came from the user's shell: all ranks share its value, and no scheduler sets it.
 bool set_in_shell(const Job& job, const Node& node, const Filter& filter);
+
+/// The line that keeps a Slurm job off these hosts. Empty under another launcher.
+std::string exclusion_fix(const Job& job, const std::vector<std::string>& hosts);
 
 /// Why a node's cores are unknown, if they are.
 std::optional<NotChecked> lacks_topology(const Node& node);

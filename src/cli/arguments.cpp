@@ -75,7 +75,11 @@ void take_passed_on(std::vector<std::string>& words, Invocation& invocation) {
 }  // namespace
 
 const Command* parse_arguments(std::vector<std::string> words, Invocation& invocation, std::string& reply) {
-    if (words == std::vector<std::string>{"help"}) words = {"--help"};
+    if (!words.empty() && words.front() == "help") {
+        words.erase(words.begin());
+        words.resize(std::min<std::size_t>(words.size(), 1));
+        words.emplace_back("--help");
+    }
     const bool named = !words.empty() && !words.front().starts_with('-');
     const std::string wanted = named ? words.front() : "map";
     const Command& command = command_named(wanted);

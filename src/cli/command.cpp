@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
+#include "base/files.h"
 #include "base/format.h"
 #include "base/text.h"
 
@@ -38,6 +41,11 @@ std::optional<int> Invocation::count(const std::string& option, int most) const 
         throw UsageError(strfmt("--{} takes a whole number from 1 to {}, not '{}'", option, most, shorten(*value, 40)));
     }
     return number;
+}
+
+void Invocation::warn(const std::string& text) const {
+    // One line in one write, since the ranks of a step share this stream.
+    write_all(STDERR_FILENO, "stepcheck: " + printable(text) + "\n");
 }
 
 }  // namespace stepcheck

@@ -25,6 +25,8 @@ struct Invocation {
     std::vector<std::string> texts(const std::string& option) const;
     /// Throws UsageError unless the value is a whole number from 1 to `most`.
     std::optional<int> count(const std::string& option, int most) const;
+    /// Says something on standard error that stops nothing.
+    void warn(const std::string& text) const;
 };
 
 struct Option {

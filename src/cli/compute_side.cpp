@@ -40,7 +40,7 @@ SrunOutput sort_srun_output(const std::string& text) {
 }
 
 std::vector<std::string> srun_for_compute_side(const ComputeRequest& request) {
-    // The user's options come last and win. --immediate ends the wait even if this process is killed outright.
+    // The user's options come last and win. --immediate ends the wait even if srun outlives us after all.
     const int backstop = static_cast<int>(std::min(request.timeout.count(), 86400.0)) + 10;
     std::vector<std::string> command{"srun", "--job-name=stepcheck", "--time=2", "--mpi=none",
                                      strfmt("--immediate={}", backstop)};
@@ -94,9 +94,8 @@ Fact<Snapshot> ask_compute_side(const Environment& environment, const ComputeReq
     progress.flush();
 
     catch_interruptions();
-    const Deadline deadline = Deadline::after(request.timeout);
-    Child srun = Child::spawn(srun_for_compute_side(request), environment);
-    const std::size_t shown = wait_and_relay(srun, deadline, progress);
+    Child srun = Child::spawn(srun_for_compute_side(request), environment, SIGTERM);
+    const std::size_t shown = wait_and_relay(srun, request.deadline, progress);
     if (!srun.channel().peer_has_gone() || interrupting_signal() != 0) {
         give_job_up(srun);
         if (interrupting_signal() != 0) return unknown("interrupted, and the job was withdrawn");

@@ -17,7 +17,8 @@ inline constexpr const char* compute_side_option = "as-compute-side";
 struct ComputeRequest {
     std::vector<std::string> srun_options;
     std::optional<std::string> app;
-    Seconds timeout{};
+    Seconds timeout{};  ///< As the user gave it.
+    Deadline deadline;
 };
 
 /// The snapshots of the nodes that srun gives, joined. It says on `progress` that it is waiting, and passes on what

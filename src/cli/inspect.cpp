@@ -9,11 +9,11 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "cli/present.h"
+#include "cli/user_files.h"
 #include "derive/resources.h"
+#include "gather/in_time.h"
+#include "probe/modules.h"
 #include "probe/slurm.h"
-#include "site/site.h"
-#include "store/anonymize.h"
-#include "store/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -26,16 +26,27 @@ bool slurm_version_matters(const Snapshot& snapshot) {
            });
 }
 
+/// MODULEPATH is on a shared file system, which thousands of nodes should not be made to list.
+void add_rocm_modules(Snapshot& snapshot, const Environment& environment, const Deadline& deadline) {
+    if (environment.text("MODULEPATH").empty()) return;
+    const auto modules = in_time(deadline, [&] { return available_modules(environment, "rocm"); });
+    for (Software& software : snapshot.software) software.rocm_modules = modules.value_or(std::vector<Module>{});
+}
+
+/// Says where the snapshots of several nodes go, unless the name says so itself.
+void announce_directory(const Invocation& invocation) {
+    const std::string path = invocation.text("save").value_or("/");
+    if (path.ends_with('/') || path.starts_with("/dev/")) return;
+    invocation.warn(strfmt("the nodes report on their own, so {} is a directory with a file for each", path));
+}
+
 /// For one of many nodes that could not be gathered. That MPI_Init hung here is no news: it waits for all ranks.
-int report_faults(Snapshot& snapshot, const Invocation& invocation, Voice voice) {
-    snapshot.site = choose_site(invocation.environment, invocation.text("site"));
-    if (const std::optional<std::string> path = invocation.text("save")) {
-        save_snapshot(anonymized(snapshot, invocation.environment), *path);
-    }
+int report_faults(Snapshot& snapshot, const Invocation& invocation, Voice voice, const Schedule& schedule) {
+    snapshot.site = chosen_site(invocation, schedule.report_file(), false);
+    save_if_asked(snapshot, invocation, true, schedule);
     bool any_fault = false;
     for (Rank& rank : snapshot.layouts.front().ranks) {
-        std::erase_if(rank.failures,
-                      [](const WorkerFailure& failure) { return failure.worker == "MPI" && failure.timed_out; });
+        std::erase_if(rank.failures, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
     }
     const Job job = derive_job(snapshot);
     Output errors(STDERR_FILENO, invocation.environment);
@@ -75,50 +86,57 @@ std::optional<Seconds> chosen_timeout(const Invocation& invocation) {
 
 StepOptions step_options(const Invocation& invocation) {
     ignored_ids(invocation);  // A mistyped id is refused before the step takes any time.
-    StepOptions options;
-    options.launch = read_launch(invocation.environment);
-    options.step = describe_step(invocation.environment, options.launch, invocation.program_name);
+    const Launch launch = read_launch(invocation.environment);
     // Flux ends a job 30 s after its first task, and without MPI the healthy nodes do not wait for the others.
-    const bool hurried = options.launch.launcher == "flux" && invocation.has("no-mpi");
-    options.timeout = chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(options.launch.size));
+    const bool hurried = launch.launcher == "flux" && invocation.has("no-mpi");
+    StepOptions options{launch, describe_step(invocation.environment, launch, invocation.program_name),
+                        chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(launch.size))};
     options.app = invocation.text("app");
     options.uses_mpi = !invocation.has("no-mpi");
     options.wants_instants = chosen_format(invocation) != "table" || invocation.has("save");
     options.every_node_speaks = invocation.has("no-mpi") || prints_thread_lines(invocation);
+    // With several nodes, a directory may be there only on the one that writes.
+    options.check_input = [&invocation, is_writer = options.step.nodes == 1, schedule = options.schedule] {
+        check_user_files(invocation, is_writer, schedule.input());
+    };
     return options;
 }
 
 int inspect_step(const Invocation& invocation, const StepOptions& options, const std::string& command) {
-    const Deadline end = Deadline::after(options.timeout * 0.95);
+    const Schedule& schedule = options.schedule;
+    constexpr Seconds patience{2};
     return run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice voice) {
         snapshot.command = command;
-        if (voice != Voice::full) return report_faults(snapshot, invocation, voice);
-        if (options.launch.node_index == 0 && slurm_version_matters(snapshot)) {
-            snapshot.step.slurm = read_slurm_version(invocation.environment, end.within(Seconds{2}));
+        const int node = options.launch.node_index;
+        if (node < most_nodes_to_speak)
+            add_rocm_modules(snapshot, invocation.environment, schedule.report_file().within(patience));
+        if (voice != Voice::full) return report_faults(snapshot, invocation, voice, schedule);
+        if (node == 0 && slurm_version_matters(snapshot)) {
+            snapshot.step.slurm = read_slurm_version(invocation.environment, schedule.report_file().within(patience));
         }
-        if (const auto path = invocation.text("save");
-            path && !path->ends_with('/') && !snapshot.step.whole_job && options.launch.node_index == 0) {
-            Output errors(STDERR_FILENO, invocation.environment);
-            errors.line(
-                strfmt("stepcheck: the nodes report on their own, so {} is a directory with a file for each", *path));
-            errors.flush();
-        }
-        return present_live(snapshot, invocation);
+        if (node == 0 && !snapshot.step.whole_job) announce_directory(invocation);
+        return present_live(snapshot, invocation, !snapshot.step.whole_job, schedule);
     });
 }
 
-Snapshot inspect_this_process(const Invocation& invocation, Depth depth) {
-    StepOptions options = step_options(invocation);
+Snapshot inspect_shell(const Invocation& invocation, StepOptions options) {
     options.launch = read_launch(Environment());
     options.step = describe_step(invocation.environment, options.launch, invocation.program_name);
-    options.depth = depth;
+    options.depth = Depth::doctor;
     options.wants_instants = false;
     Snapshot own;
     run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice /*voice*/) {
         own = std::move(snapshot);
         return 0;
     });
+    own.command = "doctor";
     return own;
+}
+
+int present_shell(Snapshot& snapshot, const Invocation& invocation, const StepOptions& options) {
+    const bool is_one_of_many = options.step.nodes != 1;
+    if (is_one_of_many && options.launch.rank == 0) announce_directory(invocation);
+    return present_live(snapshot, invocation, is_one_of_many, options.schedule);
 }
 
 }  // namespace stepcheck

@@ -19,6 +19,9 @@ StepOptions step_options(const Invocation& invocation);
 int inspect_step(const Invocation& invocation, const StepOptions& options, const std::string& command);
 
 /// A snapshot of this process alone, whatever launched it. MPI is identified and not started.
-Snapshot inspect_this_process(const Invocation& invocation, Depth depth);
+Snapshot inspect_shell(const Invocation& invocation, StepOptions options);
+
+/// Saves and presents such a snapshot, and returns the exit status. Under a launcher, each node has one.
+int present_shell(Snapshot& snapshot, const Invocation& invocation, const StepOptions& options);
 
 }  // namespace stepcheck

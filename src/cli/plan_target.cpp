@@ -2,10 +2,14 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/format.h"
 #include "base/lists.h"
 #include "check/software_facts.h"
+#include "cli/user_files.h"
+#include "gather/in_time.h"
 #include "gather/node.h"
 #include "plan/relaunch.h"
+#include "probe/flux.h"
 #include "site/site.h"
 #include "store/snapshot_file.h"
 
@@ -14,7 +18,7 @@ namespace {
 
 PlanTarget whole_node_target(Hardware hardware, const Site& site) {
     const Resources resources = whole_node_resources(hardware, site);
-    LaunchContext context{site.launcher, site.form};
+    LaunchContext context{site.launcher, site.form, site.gpu_option};
     context.gpus_per_node = count_of(resources.gcds);
     return {std::move(hardware), resources, site, context};
 }
@@ -38,8 +42,10 @@ PlanTarget snapshot_target(const Snapshot& snapshot) {
         indices_where(job.nodes, [](const Node& node) { return !node.hardware.gpus.empty(); });
     const Node& node = job.nodes[with_gpus.empty() ? 0 : with_gpus.front()];
     if (node.hardware.cores.empty()) throw InputError("the node's topology could not be read from /sys");
-    PlanTarget target{
-        node.hardware, resources_of(job, node), snapshot.site, {snapshot.site.launcher, snapshot.site.form}};
+    PlanTarget target{node.hardware,
+                      resources_of(job, node),
+                      snapshot.site,
+                      {snapshot.site.launcher, snapshot.site.form, snapshot.site.gpu_option}};
     LaunchContext& context = target.context;
     const Allocation& allocation = node.layout.allocation;
     context.nodes = snapshot.command == "doctor" ? 1 : std::max(snapshot.step.nodes, count_of(snapshot.hosts));
@@ -51,18 +57,42 @@ PlanTarget snapshot_target(const Snapshot& snapshot) {
     return target;
 }
 
+/// Some centres put a GPU or two in their login nodes. A workstation with as many has no fabric.
+bool looks_like_login_node(const PlanTarget& target) {
+    const Hardware& hardware = target.hardware;
+    if (target.site.node)
+        return hardware.gpus.size() < target.site.node->gpus.size() && hardware.board != target.site.node->board;
+    return hardware.gpus.size() < 2 || (hardware.gpus.size() == 2 && !hardware.nics.empty());
+}
+
+void warn_of_login_node(const Invocation& invocation, const std::string& host, const PlanTarget& target) {
+    invocation.warn(
+        strfmt("this plan is for {}, which has {} and is in no job. If that is a login node, run plan in a job, or "
+               "give it --site or a compute node's snapshot",
+               host, target.hardware.gpus.empty() ? "no GPU" : counted(count_of(target.hardware.gpus), "GPU")));
+}
+
+int nodes_of_job(const Invocation& invocation) {
+    const Environment& environment = invocation.environment;
+    if (environment.has("SLURMD_NODENAME") || !is_in_flux_allocation(environment) || invocation.has("nodes"))
+        return environment.number("SLURM_JOB_NUM_NODES").value_or(1);
+    const Fact<int> nodes = flux_node_count(environment);
+    if (!nodes) invocation.warn(nodes.error().reason + ", so the plan is for one node; give --nodes for more");
+    return nodes.value_or(1);
+}
+
 /// No worker is started: a plan needs neither HIP nor MPI.
 PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     const Environment& environment = invocation.environment;
     std::vector<RankReport> reports{start_report(environment, invocation.cpus, Launch{})};
-    auto [hardware, layout] = combine_ranks(read_node(environment), {}, reports, environment);
+    auto [hardware, layout] = combine_ranks(read_node(environment), {}, reports, read_node_tables(environment));
     Snapshot snapshot;
     Environment of_job = environment;
     for (const auto& [name, value] : environment.variables()) {
         if (name.starts_with(hidden_prefix)) of_job.set(name.substr(hidden_prefix.size()), value);
     }
     snapshot.step = describe_step(of_job, Launch{}, "");
-    snapshot.step.nodes = environment.number("SLURM_JOB_NUM_NODES").value_or(1);
+    snapshot.step.nodes = nodes_of_job(invocation);
     snapshot.site = site;
     snapshot.hardware = {std::move(hardware)};
     snapshot.software.emplace_back();
@@ -71,15 +101,28 @@ PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     return snapshot_target(snapshot);
 }
 
+/// hwloc trusts its XML, and crashes on some that is malformed.
+Topology parse_topology_apart(const std::string& text, const std::string& path) {
+    const auto topology = in_time(Deadline::after(Seconds{60}), [&] { return parse_topology(text, path); });
+    if (!topology) throw InputError(path + ": hwloc failed on this XML; write a topology with 'lstopo --of xml'");
+    return *topology;
+}
+
 PlanTarget file_target(const std::string& path, const Invocation& invocation) {
-    const auto site = [&] { return choose_site(invocation.environment, invocation.text("site")); };
     const std::string text = is_directory(path) ? "" : read_input_file(path, largest_snapshot);
     if (text.find('<') < text.find('{')) {
-        return whole_node_target(assemble_hardware(parse_topology(text, path), invocation.environment), site());
+        const Topology topology = parse_topology_apart(text, path);
+        if (topology.hardware.cores.empty()) throw InputError(path + ": this topology has no CPU");
+        return whole_node_target(assemble_hardware(topology, read_gpu_models(invocation.environment)),
+                                 chosen_site(invocation));
     }
     Snapshot snapshot = is_directory(path) ? load_snapshot(path) : parse_snapshot(text, path);
-    if (invocation.has("site")) snapshot.site = site();
-    return snapshot_target(snapshot);
+    if (invocation.has("site")) snapshot.site = chosen_site(invocation);
+    PlanTarget target = snapshot_target(snapshot);
+    if (snapshot.step.launcher.empty() && login_node_of(derive_job(snapshot)) == nullptr &&
+        looks_like_login_node(target))
+        warn_of_login_node(invocation, snapshot.hosts.front().name, target);
+    return target;
 }
 
 }  // namespace
@@ -88,11 +131,19 @@ std::optional<PlanTarget> find_plan_target(const Invocation& invocation) {
     const Environment& environment = invocation.environment;
     if (invocation.arguments.size() > 1) throw UsageError("plan takes one file");
     if (!invocation.arguments.empty()) return file_target(invocation.arguments.front(), invocation);
-    const Site site = choose_site(environment, invocation.text("site"));
+    const Site site = chosen_site(invocation);
     if (environment.has("SLURMD_NODENAME")) return this_host_target(invocation, site);
     if (environment.has("SLURM_JOB_ID")) return std::nullopt;
-    if (site.node && (invocation.has("site") || !path_exists("/dev/kfd"))) return whole_node_target(*site.node, site);
-    return this_host_target(invocation, site);
+    if (site.node && (invocation.has("site") || !path_exists("/dev/kfd"))) {
+        PlanTarget target = whole_node_target(*site.node, site);
+        target.context.nodes = nodes_of_job(invocation);
+        return target;
+    }
+    const PlanTarget target = this_host_target(invocation, site);
+    if (is_in_flux_allocation(environment) || !looks_like_login_node(target)) return target;
+    if (site.node) return whole_node_target(*site.node, site);
+    warn_of_login_node(invocation, host_name(), target);
+    return target;
 }
 
 }  // namespace stepcheck

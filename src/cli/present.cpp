@@ -6,11 +6,9 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "cli/user_files.h"
 #include "html/page.h"
 #include "report/findings_view.h"
-#include "site/site.h"
-#include "store/anonymize.h"
-#include "store/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -19,13 +17,14 @@ struct Format {
     std::string name;
     void (*write)(Output& out, const Report& report);
     bool line_for_each_thread = false;  // These keep standard output to their lines.
+    bool is_passed_on = false;          // These go into tickets.
 };
 
 const std::vector<Format>& formats() {
     static const std::vector<Format> list{
         {"table", write_table},
-        {"json", write_json},
-        {"html", write_html},
+        {"json", write_json, false, true},
+        {"html", write_html, false, true},
         {"hello_jobstep", write_hello_jobstep, true},
         {"gpu_check", write_gpu_check, true},
     };
@@ -35,6 +34,19 @@ const std::vector<Format>& formats() {
 const Format& format_of(const Invocation& invocation) {
     const std::string name = chosen_format(invocation);
     return *std::find_if(formats().begin(), formats().end(), [&](const Format& format) { return format.name == name; });
+}
+
+int print_report(const Job& job, const Assessment& assessment, const Invocation& invocation) {
+    const Report report{job, assessment, invocation.has("trace")};
+    Output out(STDOUT_FILENO, invocation.environment);
+    format_of(invocation).write(out, report);
+    out.flush();
+    if (prints_thread_lines(invocation)) {
+        Output errors(STDERR_FILENO, invocation.environment);
+        write_findings(errors, report);
+        errors.flush();
+    }
+    return assessment.exit_status(invocation.has("strict"));
 }
 
 }  // namespace
@@ -71,33 +83,47 @@ std::vector<std::string> ignored_ids(const Invocation& invocation) {
     return ids;
 }
 
-int present(const Snapshot& snapshot, const Invocation& invocation) {
-    const Job job = derive_job(snapshot);
-    const Assessment assessment = judge(job, ignored_ids(invocation));
-    const Report report{job, assessment, invocation.has("trace")};
-    Output out(STDOUT_FILENO, invocation.environment);
-    format_of(invocation).write(out, report);
-    out.flush();
-    if (prints_thread_lines(invocation)) {
-        Output errors(STDERR_FILENO, invocation.environment);
-        write_findings(errors, report);
-        errors.flush();
-    }
-    return assessment.exit_status(invocation.has("strict"));
+Assessment judge_masked(const Job& job, const std::vector<std::string>& ignore) {
+    Assessment assessment = judge(job, ignore);
+    for (Finding& finding : assessment.findings) finding.fix = with_owner_variables(finding.fix);
+    return assessment;
 }
 
-int present_live(Snapshot& snapshot, const Invocation& invocation) {
-    snapshot.site = choose_site(invocation.environment, invocation.text("site"));
+int present_saved(const Snapshot& snapshot, const Invocation& invocation) {
+    const Job job = derive_job(snapshot);
+    return print_report(job, judge_masked(job, ignored_ids(invocation)), invocation);
+}
+
+int present_own(Snapshot& snapshot, const Invocation& invocation, const Deadline& deadline) {
+    if (format_of(invocation).is_passed_on) {
+        own_mask(invocation.environment, deadline).apply(snapshot);
+        snapshot.step.planned_launch = with_owner_variables(snapshot.step.planned_launch);
+        return present_saved(snapshot, invocation);
+    }
+    Mask().apply(snapshot);
+    const Job job = derive_job(snapshot);
+    return print_report(job, judge(job, ignored_ids(invocation)), invocation);
+}
+
+void save_if_asked(const Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many,
+                   const Schedule& schedule) {
+    const std::optional<std::string> path = invocation.text("save");
+    if (!path) return;
+    Snapshot masked = snapshot;
+    own_mask(invocation.environment, schedule.report_file()).apply(masked);
+    save_snapshot(masked, *path, is_one_of_many, schedule.report_file());
+}
+
+int present_live(Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many, const Schedule& schedule) {
+    snapshot.site = chosen_site(invocation, schedule.report_file());
     // Whichever of the file and the report cannot be written, the other still is.
     std::exception_ptr failure;
     try {
-        if (const std::optional<std::string> path = invocation.text("save")) {
-            save_snapshot(anonymized(snapshot, invocation.environment), *path);
-        }
+        save_if_asked(snapshot, invocation, is_one_of_many, schedule);
     } catch (const InputError&) {
         failure = std::current_exception();
     }
-    const int status = present(snapshot, invocation);
+    const int status = present_own(snapshot, invocation, schedule.report_file());
     if (failure) std::rethrow_exception(failure);
     return status;
 }

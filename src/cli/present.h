@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "gather/schedule.h"
 #include "report/report.h"
 
 namespace stepcheck {
@@ -20,10 +21,20 @@ bool prints_thread_lines(const Invocation& invocation);
 /// The ids given to --ignore. Throws UsageError for one that no check has.
 std::vector<std::string> ignored_ids(const Invocation& invocation);
 
-/// Judges a snapshot by the site that it holds, prints the report and returns the exit status.
-int present(const Snapshot& snapshot, const Invocation& invocation);
+/// The verdict on a snapshot that has been masked, with fixes that its owner can paste.
+Assessment judge_masked(const Job& job, const std::vector<std::string>& ignore = {});
 
-/// For a snapshot that was just taken: gives it its site, does what --save asks, and presents it.
-int present_live(Snapshot& snapshot, const Invocation& invocation);
+/// Judges a snapshot that was read from a file, prints the report and returns the exit status.
+int present_saved(const Snapshot& snapshot, const Invocation& invocation);
+
+/// The same for one that was just made. It is masked if the format is one that people pass on.
+int present_own(Snapshot& snapshot, const Invocation& invocation, const Deadline& deadline = Deadline::never());
+
+/// Does what --save asks. With `is_one_of_many`, other nodes save to the same path.
+void save_if_asked(const Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many,
+                   const Schedule& schedule);
+
+/// For a snapshot that was just probed: gives it its site, saves it, and presents it.
+int present_live(Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many, const Schedule& schedule);
 
 }  // namespace stepcheck

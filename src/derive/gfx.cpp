@@ -17,7 +17,10 @@ bool generic_target_covers(const std::string& generic, const std::string& proces
         {"gfx10-1-generic", {"gfx101"}},
         {"gfx10-3-generic", {"gfx103"}},
         {"gfx11-generic", {"gfx110", "gfx115"}},
+        {"gfx11-7-generic", {"gfx117"}},
         {"gfx12-generic", {"gfx120"}},
+        {"gfx12-5-generic", {"gfx125"}},
+        {"gfx13-generic", {"gfx131"}},
     };
     const auto family = members.find(generic);
     return family != members.end() &&
@@ -61,7 +64,7 @@ std::vector<std::string> processors_of(const Hardware& hardware) {
 
 bool is_instinct(const std::string& processor) {
     return processor == "gfx908" || processor == "gfx90a" || processor.starts_with("gfx94") ||
-           processor.starts_with("gfx95");
+           processor.starts_with("gfx95") || processor.starts_with("gfx125");
 }
 
 std::optional<std::string> processor_of_override(const std::string& value) {

@@ -31,7 +31,8 @@ bool means_on(const std::string& value) {
 class SignalReader {
 public:
     explicit SignalReader(const Node& node)
-        : setup_(node.software.mpi),
+        : software_(node.software),
+          setup_(node.software.mpi),
           rank_(mpi_witness(node)),
           platform_(rank_.runtime && rank_.runtime->api == "CUDA" ? cuda_platform : rocm_platform),
           cray_is_on_(cray_gpu_support_is_on(node)),
@@ -106,7 +107,7 @@ private:
         support.built = gtl ? Signal{true, "it comes with " + gtl->path} : Signal{std::nullopt, "no GTL was found"};
         support.linked = cray_transport();
         if (const Gtl* const used = gtl_in_use(setup_)) {
-            if (std::string misfit = gtl_misfit(*used, setup_); !misfit.empty()) support.linked = {false, misfit};
+            if (std::string misfit = gtl_misfit(*used, software_); !misfit.empty()) support.linked = {false, misfit};
         }
         support.requested = by_variable("MPICH_GPU_SUPPORT_ENABLED", false);
         support.requested.answer = cray_is_on_;
@@ -202,6 +203,7 @@ private:
         if (support.built.answer != true) support.requested = {std::nullopt, "there is no support to switch on"};
     }
 
+    const Software& software_;
     const MpiSetup& setup_;
     const Rank& rank_;
     const Platform& platform_;
@@ -299,15 +301,19 @@ const Gtl* gtl_in_use(const MpiSetup& setup) {
     return setup.spare_gtl && setup.chosen_by != "program" ? &*setup.spare_gtl : nullptr;
 }
 
-std::string gtl_misfit(const Gtl& gtl, const MpiSetup& setup) {
-    if (gtl.hip_major == 0) return "";
-    if (setup.hip_major != 0 && setup.hip_major != gtl.hip_major) {
-        return strfmt("the GTL was built for ROCm {}, and {} ROCm {}", gtl.hip_major,
-                      setup.chosen_by == "program" ? "the program for" : "the environment selects", setup.hip_major);
+std::string gtl_misfit(const Gtl& gtl, const Software& software) {
+    const MpiSetup& setup = software.mpi;
+    if (gtl.hip_major == HipAbi::none) return "";
+    if (setup.hip_major != HipAbi::none && setup.hip_major != gtl.hip_major) {
+        const bool of_program = setup.chosen_by == "program";
+        return strfmt(
+            "the GTL was built for ROCm {}, and {} ROCm {}", to_string(gtl.hip_major),
+            of_program ? "the program for" : "the environment selects",
+            of_program || !software.rocm ? to_string(setup.hip_major) : std::to_string(software.rocm->version.major));
     }
     // Where the program needs the same file, its absence is no fault of the GTL's.
-    if (gtl.finds_hip || setup.hip_major != 0) return "";
-    return strfmt("the GTL needs libamdhip64.so.{}, which is not found", gtl.hip_major);
+    if (gtl.finds_hip || setup.hip_major != HipAbi::none) return "";
+    return strfmt("the GTL needs {}, which is not found", hip_soname(gtl.hip_major));
 }
 
 }  // namespace stepcheck

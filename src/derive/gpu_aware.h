@@ -30,7 +30,7 @@ struct GpuSupport {
     std::string reason{};  ///< The evidence that decides the status.
     std::string fix{};     ///< For `off`.
 
-    bool is_cray() const { return mpi && mpi->name == "Cray MPICH"; }
+    bool is_cray() const { return mpi && mpi->is_cray(); }
 };
 
 /// By files, settings and queries alone, so never `verified`.
@@ -46,6 +46,6 @@ bool cray_gpu_support_is_on(const Node& node);
 /// The GTL that the job would load. Without a program, that is taken to be the installed one.
 const Gtl* gtl_in_use(const MpiSetup& setup);
 /// Why a GTL does not go with the HIP in use, or "".
-std::string gtl_misfit(const Gtl& gtl, const MpiSetup& setup);
+std::string gtl_misfit(const Gtl& gtl, const Software& software);
 
 }  // namespace stepcheck

@@ -47,6 +47,10 @@ std::vector<int> Node::gcds_of(int rank) const {
     return gcds;
 }
 
+bool Node::is_hidden(int gcd) const {
+    return all(ranks, [&](const Rank& rank) { return has(rank.denied_gcds, gcd); });
+}
+
 std::vector<std::string> Node::host_names() const {
     return mapped(hosts, [](const Host* host) { return host->name; });
 }

@@ -28,6 +28,8 @@ struct Node {
     /// A rank's number on the first host, for examples.
     int number_of(int rank) const { return hosts.front()->ranks[rank]; }
     std::vector<std::string> host_names() const;
+    /// Whether no rank may open that GPU, so that the driver did not show its links.
+    bool is_hidden(int gcd) const;
     /// Whether every rank that was started here has answered.
     bool complete() const { return static_cast<int>(ranks.size()) >= layout.expected_ranks; }
 };

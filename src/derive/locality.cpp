@@ -44,6 +44,10 @@ std::vector<int> numa_domains_of(const Hardware& hardware, const CpuSet& cpus) {
 
 int core_count(const Hardware& hardware, const CpuSet& cpus) { return count_of(cores_of(hardware, cpus)); }
 
+bool is_whole_node(const Hardware& hardware, const CpuSet& cpus) {
+    return core_count(hardware, cpus) * 8 >= count_of(hardware.cores) * 7;
+}
+
 CpuSet whole_cores(const Hardware& hardware, const CpuSet& cpus) {
     CpuSet whole;
     for (const CpuSet& core : hardware.cores) {

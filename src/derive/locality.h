@@ -16,6 +16,9 @@ std::vector<int> l3_groups_of(const Hardware& hardware, const CpuSet& cpus);
 std::vector<int> numa_domains_of(const Hardware& hardware, const CpuSet& cpus);
 int core_count(const Hardware& hardware, const CpuSet& cpus);
 
+/// Whether `cpus` lack no more of the cores than a site reserves, which is one in eight.
+bool is_whole_node(const Hardware& hardware, const CpuSet& cpus);
+
 /// `cpus` widened to whole cores, and to whole NUMA domains.
 CpuSet whole_cores(const Hardware& hardware, const CpuSet& cpus);
 CpuSet whole_domains(const Hardware& hardware, const CpuSet& cpus);

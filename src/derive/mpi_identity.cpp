@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/files.h"
 #include "base/lists.h"
+#include "base/mpi_names.h"
 #include "base/text.h"
 
 namespace stepcheck {
@@ -20,20 +20,23 @@ std::string release_number_in(std::string_view text) {
 }
 
 Fact<MpiIdentity> identify_mpi_file(const std::string& path) {
-    const std::string name = base_name(path);
-    if (name.starts_with("libmpi.so.40")) return MpiIdentity{"Open MPI", ""};
-    if (name.starts_with("libmpich.so")) return MpiIdentity{"MPICH", ""};
-    // Cray names it after the compiler, and installs it under mpich/VERSION.
-    if (!name.starts_with("libmpi_") || name.starts_with("libmpi_abi")) return unknown("");
-    const std::size_t release = path.find("/mpich/");
-    return MpiIdentity{"Cray MPICH", release == std::string::npos ? "" : release_number_in(path.substr(release))};
+    const std::size_t release = path.find("/mpich/");  // Cray installs it under mpich/VERSION.
+    switch (mpi_file_kind(path)) {
+        case MpiFile::open_mpi: return MpiIdentity{"Open MPI", ""};
+        case MpiFile::mpich: return MpiIdentity{"MPICH", ""};
+        case MpiFile::cray:
+            return MpiIdentity{"Cray MPICH",
+                               release == std::string::npos ? "" : release_number_in(path.substr(release))};
+        default: return unknown("");
+    }
 }
 
 Fact<MpiIdentity> mpi_by_name(const Node& node) {
-    const MpiSetup& setup = node.software.mpi;
-    if (setup.chosen_by == "program") return identify_mpi_file(setup.library);
-    const Module* const cray = setup.chosen_by == "module" ? node.software.module("cray-mpich") : nullptr;
-    if (cray == nullptr) return unknown("");
+    const Software& software = node.software;
+    if (software.mpi.chosen_by == "program") return identify_mpi_file(software.mpi.library);
+    const Module* const cray = software.mpi.chosen_by == "module" ? software.module("cray-mpich") : nullptr;
+    const auto names = mapped(software.modules, [](const Module& module) { return module.name; });
+    if (cray == nullptr || last_mpi_module(names) != cray->name) return unknown("");
     return MpiIdentity{"Cray MPICH", cray->version};
 }
 
@@ -79,8 +82,15 @@ Fact<MpiIdentity> mpi_of(const Node& node) {
     const Fact<MpiLibrary>& loaded = mpi_witness(node).mpi.library;
     if (worker_has_jobs_mpi(node)) return identify_mpi(loaded->description);
     if (Fact<MpiIdentity> named = mpi_by_name(node)) return named;
+    if (mpi_file_kind(node.software.mpi.library) == MpiFile::standard_abi)
+        return unknown("stepcheck has no worker for the MPI 5 ABI of " + node.software.mpi.library);
     if (!loaded) return tl::unexpected(loaded.error());
     return unknown("only the program's own search path leads to " + node.software.mpi.library);
+}
+
+bool uses_cray_mpich(const Node& node) {
+    const Fact<MpiIdentity> mpi = mpi_of(node);
+    return mpi && mpi->is_cray();
 }
 
 std::string program_word(const Node& node) {

@@ -11,6 +11,7 @@ struct MpiIdentity {
     std::string name;
     std::string version;  ///< Empty if unknown.
 
+    bool is_cray() const { return name == "Cray MPICH"; }
     std::string title() const { return version.empty() ? name : name + " " + version; }
 };
 
@@ -22,6 +23,7 @@ bool worker_has_jobs_mpi(const Node& node);
 
 /// The MPI that the job would use on a node: by its own word where it was loaded, else by its file or its module.
 Fact<MpiIdentity> mpi_of(const Node& node);
+bool uses_cray_mpich(const Node& node);
 
 /// The rank whose MPI facts stand for the node: one that sees a GPU, since the others' queries say no.
 const Rank& mpi_witness(const Node& node);

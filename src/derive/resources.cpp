@@ -93,8 +93,7 @@ Resources resources_of(const Job& job, const Node& node) {
     const CpuSet reserved = reserved_cpus(job.site, hardware);
     Resources resources;
     find_job_cpus(resources, job.step, node, reserved);
-    const int cores = count_of(hardware.cores);
-    resources.whole_node = (cores - core_count(hardware, resources.cpus)) * 8 <= cores;
+    resources.whole_node = is_whole_node(hardware, resources.cpus);
     resources.spare = resources.cpus & reserved;
     resources.cpus -= reserved;
     resources.gcds = find_job_gcds(job.step, node, resources.whole_node);
@@ -110,10 +109,7 @@ CpuSet cpus_in_use(const Node& node) {
 bool is_unbound(const Node& node, int rank) {
     const CpuSet& cpus = node.ranks[rank].cpus;
     const int ranks = count_of(node.ranks);
-    if (ranks == 1) {
-        const int cores = core_count(node.hardware, cpus);
-        return cpus.contains(node.layout.allocation.cpuset) || cores * 8 >= count_of(node.hardware.cores) * 7;
-    }
+    if (ranks == 1) return cpus.contains(node.layout.allocation.cpuset) || is_whole_node(node.hardware, cpus);
     if (!all(node.ranks, [&](const Rank& other) { return cpus.contains(other.cpus); })) return false;
     return cpus.contains(node.layout.allocation.cpuset) ? core_count(node.hardware, cpus) > 1
                                                         : count_of(numa_domains_of(node.hardware, cpus)) > 1;

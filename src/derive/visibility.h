@@ -46,6 +46,9 @@ struct Trace {
 
 Trace trace_visibility(const Hardware& hardware, const Rank& rank);
 
+/// Whether it is one of the usual ways to switch GPUs off on purpose. Flux sets -1 in a job that has none.
+inline bool hides_on_purpose(const Filter& filter) { return filter.value == "-1" || filter.value == "NoDevFiles"; }
+
 /// Why an entry was dropped, in words that fit after it.
 std::string describe(const DroppedEntry& dropped, const Filter& filter);
 

@@ -21,8 +21,8 @@ std::string quote(const Sighting& sighting) {
 /// For each sighting, the one that stands for it in the report: itself, or the failure that brought it about.
 class Attribution {
 public:
-    explicit Attribution(const std::vector<Sighting>& sightings)
-        : sightings_(sightings), parents_(numbers_below(count_of(sightings))) {
+    Attribution(const std::vector<Sighting>& sightings, const std::vector<int>& muted)
+        : sightings_(sightings), muted_(muted), parents_(numbers_below(count_of(sightings))) {
         attribute(is_named_cause);
         attribute([](const Sighting& cause, const Sighting& effect) {
             return !cause.signature->is_consequence && may_lead_to(cause, effect, interleaving_lines);
@@ -53,13 +53,14 @@ private:
             if (parents_[effect] != effect) continue;
             for (int cause = 0; cause < count_of(sightings_); ++cause) {
                 if (cause > effect && parents_[effect] != effect) break;
-                if (root_of(cause) != effect && leads_to(sightings_[cause], sightings_[effect]))
+                if (!has(muted_, cause) && root_of(cause) != effect && leads_to(sightings_[cause], sightings_[effect]))
                     parents_[effect] = cause;
             }
         }
     }
 
     const std::vector<Sighting>& sightings_;
+    const std::vector<int>& muted_;
     std::vector<int> parents_;
 };
 
@@ -165,23 +166,36 @@ std::string fix_for(const std::vector<Cause>& causes) {
     return join(mapped(causes, [](const Cause& cause) { return strfmt("# {}\n{}", cause.text, cause.fix); }), "\n");
 }
 
+LogFinding finding_with_consequences(const LogScan& scan, int root, const Attribution& attribution,
+                                     const Assessment* snapshot) {
+    LogFinding result = finding_of(scan.sightings[root], scan, snapshot);
+    for (int other = 0; other < count_of(scan.sightings); ++other) {
+        if (other == root || attribution.root_of(other) != root) continue;
+        result.finding.evidence.push_back("led to " + quote(scan.sightings[other]));
+        result.finding.severity = std::max(result.finding.severity, scan.sightings[other].signature->severity);
+    }
+    if (snapshot != nullptr) choose_cause(result, scan.sightings[root], *snapshot);
+    result.finding.fix = fix_for(result.causes);
+    return result;
+}
+
 }  // namespace
 
-std::vector<LogFinding> diagnose(const LogScan& scan, const Assessment* snapshot) {
-    const Attribution attribution(scan.sightings);
-    std::vector<LogFinding> results;
-    for (int root = 0; root < count_of(scan.sightings); ++root) {
-        if (attribution.root_of(root) != root) continue;
-        LogFinding& result = results.emplace_back(finding_of(scan.sightings[root], scan, snapshot));
-        for (int other = 0; other < count_of(scan.sightings); ++other) {
-            if (other == root || attribution.root_of(other) != root) continue;
-            result.finding.evidence.push_back("led to " + quote(scan.sightings[other]));
-            result.finding.severity = std::max(result.finding.severity, scan.sightings[other].signature->severity);
+std::vector<LogFinding> diagnose(const LogScan& scan, const Assessment* snapshot,
+                                 const std::vector<std::string>& ignore) {
+    // A finding's id is known only once its cause is chosen, so each that is muted starts the attribution anew.
+    std::vector<int> muted;
+    while (true) {
+        const std::size_t muted_before = muted.size();
+        const Attribution attribution(scan.sightings, muted);
+        std::vector<LogFinding> results;
+        for (int root = 0; root < count_of(scan.sightings); ++root) {
+            if (attribution.root_of(root) != root || has(muted, root)) continue;
+            results.push_back(finding_with_consequences(scan, root, attribution, snapshot));
+            if (has(ignore, results.back().finding.id)) muted.push_back(root);
         }
-        if (snapshot != nullptr) choose_cause(result, scan.sightings[root], *snapshot);
-        result.finding.fix = fix_for(result.causes);
+        if (muted.size() == muted_before) return results;
     }
-    return results;
 }
 
 }  // namespace stepcheck

@@ -20,7 +20,8 @@ struct LogFinding {
 };
 
 /// The failures in the order of the log. `snapshot`, unless null, is the verdict on the same job, and chooses among
-/// the causes of a message.
-std::vector<LogFinding> diagnose(const LogScan& scan, const Assessment* snapshot);
+/// the causes of a message. Those with an id in `ignore` are left out, and what they led to stands on its own.
+std::vector<LogFinding> diagnose(const LogScan& scan, const Assessment* snapshot,
+                                 const std::vector<std::string>& ignore = {});
 
 }  // namespace stepcheck

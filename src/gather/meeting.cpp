@@ -55,8 +55,7 @@ bool Meeting::try_address(const std::string& name) {
     return false;
 }
 
-bool Meeting::admit(std::vector<Channel>& arrived) {
-    const int before = admitted_;
+void Meeting::admit(std::vector<Channel>& arrived) {
     while (listener_) {
         Descriptor socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
         if (!socket) break;
@@ -64,19 +63,19 @@ bool Meeting::admit(std::vector<Channel>& arrived) {
         arrived.emplace_back(std::move(socket));
         if (++admitted_ + 1 == expected_) listener_ = Descriptor();
     }
-    return admitted_ > before;
 }
 
-std::vector<Message> Meeting::collect(const Deadline& deadline, Seconds patience) {
+std::vector<Message> Meeting::collect(const Deadline& deadline, const Patience& patience) {
     std::vector<Message> messages;
     std::vector<Channel> arrived;  // And yet to speak.
-    Deadline doors_close = deadline.within(patience);
+    Deadline doors_close = deadline.within(patience(messages));
     while (true) {
-        if (admit(arrived)) doors_close = deadline.within(patience);
+        admit(arrived);
         for (Channel& guest : arrived) {
             if (std::optional<Message> message = guest.receive(Deadline::after(Seconds{0}))) {
                 messages.push_back(std::move(*message));
                 guests_.push_back(std::exchange(guest, Channel()));
+                doors_close = deadline.within(patience(messages));
             }
         }
         std::erase_if(arrived, [](const Channel& guest) { return guest.peer_has_gone(); });

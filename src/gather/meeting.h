@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,8 +22,9 @@ public:
     bool is_leader() const { return !leader_; }
 
     /// For the leader: one message from each guest, until all have spoken or the deadline passes. Guests that have not
-    /// even arrived are waited for only `patience` after the last arrival.
-    std::vector<Message> collect(const Deadline& deadline, Seconds patience);
+    /// even arrived are waited for only `patience` after the last arrival, which may depend on what was heard so far.
+    using Patience = std::function<Seconds(const std::vector<Message>& heard)>;
+    std::vector<Message> collect(const Deadline& deadline, const Patience& patience);
     /// For the leader: answers the guest whose message `collect` returned at that position.
     void reply(std::size_t guest, const Message& message, const Deadline& deadline);
 
@@ -33,8 +35,8 @@ public:
 
 private:
     bool try_address(const std::string& name);
-    /// Lets in those who are waiting, and says whether there were any.
-    bool admit(std::vector<Channel>& arrived);
+    /// Lets in those who are waiting.
+    void admit(std::vector<Channel>& arrived);
 
     std::optional<int> expected_;
     int admitted_ = 0;

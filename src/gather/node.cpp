@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "derive/uuids.h"
 #include "probe/slurm.h"
+#include "site/board.h"
 #include "store/json_codec.h"
 
 namespace stepcheck {
@@ -71,14 +72,19 @@ NodeReading read_node(const Environment& environment) {
     return node;
 }
 
+NodeTables read_node_tables(const Environment& environment, DataScope scope) {
+    return {read_gpu_models(environment, scope), known_boards(environment, scope)};
+}
+
 std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<SmiGpu>& smi_gpus,
-                                          std::vector<RankReport>& reports, const Environment& environment) {
+                                          std::vector<RankReport>& reports, const NodeTables& tables) {
     std::sort(reports.begin(), reports.end(), [](const RankReport& left, const RankReport& right) {
         return std::pair(left.rank.local_id, left.number) < std::pair(right.rank.local_id, right.number);
     });
     for (const RankReport& report : reports) merge_kfd_gpus(node.driver_gpus, report.driver_gpus);
     infer_hidden_gpus(node.driver_gpus);
-    Hardware hardware = assemble_hardware(node.topology, node.driver_gpus, smi_gpus, environment);
+    Hardware hardware = assemble_hardware(node.topology, node.driver_gpus, smi_gpus, tables.models);
+    fill_in_packages(hardware, tables.boards);
     add_nvidia_gpus(hardware, node.nvidia_gpus, mapped(reports, [](const RankReport& report) { return report.rank; }));
 
     Layout layout;
@@ -92,28 +98,8 @@ std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<Sm
     return {std::move(hardware), std::move(layout)};
 }
 
-std::optional<App> probe_app_in_time(const Environment& environment, const std::optional<std::string>& path,
-                                     std::vector<WorkerFailure>& failures, const Deadline& deadline) {
-    if (!path) return std::nullopt;
-    Worker reader("software", Child::fork([&](Channel& rank) {
-                      try {
-                          rank.send({"app", pack(probe_app(environment, path))});
-                      } catch (const InputError& error) {
-                          rank.send({"refused", error.what()});
-                      }
-                  }));
-    const Fact<Message> answer = reader.answer(deadline);
-    reader.add_failure_to(failures);
-    if (answer && answer->front() == "refused") throw InputError(answer->at(1));
-    if (answer) return unpack<std::optional<App>>(answer->at(1));
-    App unread;
-    unread.path = *path;
-    return unread;
-}
-
 NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& app, Depth depth)
-    : environment_(environment),
-      hardware_reader_("topology", Child::fork([&](Channel& leader) {
+    : hardware_reader_("topology", Child::fork([&](Channel& leader) {
                            NodeReading node = read_node(environment);
                            node.used_mib = mapped(node.topology.gpus, [](const PciGpu& gpu) {
                                return read_used_mib(gpu.pci).value_or(-1);
@@ -121,23 +107,27 @@ NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& a
                            leader.send({pack(node)});
                        })),
       software_reader_("software", Child::fork([&](Channel& leader) {
+                           leader.send({pack(read_node_tables(environment))});
                            leader.send({pack(probe_software(environment, app, depth))});
                        })),
       smi_(environment) {}
 
 void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
     if (const Fact<Message> answer = hardware_reader_.answer(deadline)) node_ = unpack<NodeReading>(answer->front());
+    const Fact<Message> tables = software_reader_.answer(deadline);
+    tables_ = tables ? unpack<NodeTables>(tables->front()) : read_node_tables({}, DataScope::built_in);
     if (const Fact<Message> answer = software_reader_.answer(deadline)) software_ = unpack<Software>(answer->front());
     hardware_reader_.add_failure_to(leader.failures);
     if (!hardware_reader_.failure() && node_.topology.hardware.cores.empty()) {
         leader.failures.push_back({"topology", "could not read the node's CPUs from /sys", false, ""});
     }
-    software_reader_.add_failure_to(leader.failures);
+    const auto is_of_software = [](const WorkerFailure& failure) { return failure.worker == "software"; };
+    if (!any(leader.failures, is_of_software)) software_reader_.add_failure_to(leader.failures);
     smi_gpus_ = smi_.finish(leader.failures, deadline);
 }
 
 Snapshot NodeProbe::snapshot(std::vector<RankReport> reports, const Launch& launch, bool keeps_uuids) const {
-    auto [hardware, layout] = combine_ranks(node_, smi_gpus_, reports, environment_);
+    auto [hardware, layout] = combine_ranks(node_, smi_gpus_, reports, tables_);
     layout.expected_ranks = launch.local_size.value_or(0);
     Host host = describe_host(reports, launch);
     host.gpu_used_mib = memory_in_use(hardware, smi_gpus_, node_);

@@ -39,14 +39,19 @@ struct NodeReading {
 /// Without a topology, `topology` has no cores.
 NodeReading read_node(const Environment& environment);
 
+/// What data files add to a reading: the names of GPUs, and their packages. A binding needs neither.
+struct NodeTables {
+    std::vector<GpuModel> models;
+    std::vector<Hardware> boards;
+    STEPCHECK_RECORD(NodeTables, models, boards)
+};
+
+/// Throws InputError for a bad file.
+NodeTables read_node_tables(const Environment& environment, DataScope scope = DataScope::all);
+
 /// The hardware and the layout of a node from its reading and its ranks. Sorts `reports` by local id.
 std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<SmiGpu>& smi_gpus,
-                                          std::vector<RankReport>& reports, const Environment& environment);
-
-/// probe_app in a child, since it looks along PATH and LD_LIBRARY_PATH, where a file system may be dead. If that hangs,
-/// the program is left unknown and the failure is added. Throws InputError as probe_app does.
-std::optional<App> probe_app_in_time(const Environment& environment, const std::optional<std::string>& path,
-                                     std::vector<WorkerFailure>& failures, const Deadline& deadline);
+                                          std::vector<RankReport>& reports, const NodeTables& tables);
 
 /// All that only the leader of a node asks. It starts at once and runs alongside.
 class NodeProbe {
@@ -59,11 +64,11 @@ public:
     Snapshot snapshot(std::vector<RankReport> reports, const Launch& launch, bool keeps_uuids) const;
 
 private:
-    const Environment& environment_;
     Worker hardware_reader_;
     Worker software_reader_;
     SmiProbe smi_;
     NodeReading node_;
+    NodeTables tables_;
     Software software_;
     std::vector<SmiGpu> smi_gpus_;
 };

@@ -15,8 +15,10 @@ class Schedule {
 public:
     explicit Schedule(Seconds timeout) : timeout_(timeout) {}
 
-    /// For the libraries of --app, which must be known before the workers start.
-    Deadline program() const { return at(0.30); }
+    /// For the files that options name.
+    Deadline input() const { return at(0.25); }
+    /// For the libraries that the workers load. A second attempt leaves the program out.
+    Deadline libraries(int attempt) const { return at(0.30 + 0.10 * attempt); }
     Deadline workers() const { return at(0.60); }
     /// A second meeting is held if the leader of the first goes missing.
     Deadline meeting(int round) const { return at(0.68 + 0.08 * round); }
@@ -26,6 +28,11 @@ public:
     Deadline parent() const { return at(0.88); }
     Deadline root() const { return at(0.91); }
     Deadline end() const { return at(0.94); }
+    /// For one of the few files that a report needs. However late the gathering ended, it gets a moment.
+    Deadline report_file() const {
+        const Seconds share = std::max(Seconds(start_ + timeout_ - Clock::now()) / 2, Seconds{0.25});
+        return Deadline::after(share, Seconds{60}).within(interrupting_signal() == 0 ? share : Seconds{0.5});
+    }
 
 private:
     /// After SIGINT or SIGTERM the stages keep their order, within the second that mpirun allows before SIGKILL.

@@ -2,9 +2,10 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "gather/in_time.h"
 #include "gather/meeting.h"
 #include "gather/mpi_relay.h"
-#include "probe/gpu_runtime.h"
+#include "probe/libraries.h"
 #include "probe/openmp.h"
 
 namespace stepcheck {
@@ -23,14 +24,14 @@ public:
         : environment_(environment),
           options_(options),
           launch_(options.launch),
-          schedule_(options.timeout),
+          schedule_(options.schedule),
           own_(start_report(environment, cpus, launch_)),
-          app_(probe_app_in_time(environment, options.app, own_.rank.failures, schedule_.program())),
+          libraries_(choose_libraries_in_time()),
           meeting_(launch_.key, launch_.local_size),
-          mpi_(environment, launch_, app_, options.uses_mpi),
-          gpu_(environment, app_),
+          mpi_(environment, launch_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
+          gpu_(environment, libraries_.gpu),
           openmp_(environment, options.wants_instants) {
-        if (meeting_.is_leader()) node_.emplace(environment, app_, options.depth);
+        if (meeting_.is_leader()) node_.emplace(environment, libraries_.app, options.depth);
     }
 
     void probe() {
@@ -39,7 +40,7 @@ public:
         if (node_) node_->finish(own_.rank, schedule_.workers());
         mpi_.finish(own_.rank, schedule_.workers());
         own_.number = mpi_.rank().value_or(launch_.rank);
-        if (options_.exercise) options_.exercise(mpi_, own_, schedule_);
+        if (options_.exercise) options_.exercise(mpi_, own_, libraries_.gpu);
     }
 
     /// The node's snapshot in its leader, and an empty one in the others.
@@ -73,7 +74,6 @@ public:
     }
 
     Voice voice(const Snapshot& snapshot) const {
-        constexpr int most_nodes_to_speak = 8;
         if (snapshot.step.whole_job || launch_.node_index == 0) return Voice::full;
         if (!mpi_.attempted() && (options_.every_node_speaks || launch_.node_index < most_nodes_to_speak)) {
             return Voice::full;
@@ -88,7 +88,7 @@ public:
         // A launcher may end the step when a rank leaves without having finalized MPI, so the report must be out.
         if (!mpi_.attempted() || mpi_.running() != nullptr) return;
         meeting_.wait_for_end(schedule_.end());
-        const bool mpi_hung = any(own_.rank.failures, [](const auto& f) { return f.worker == "MPI" && f.timed_out; });
+        const bool mpi_hung = any(own_.rank.failures, [](const auto& f) { return f.is_waiting_for_others(); });
         if (mpi_hung && launch_.node_index != 0) wait_until_ready({}, schedule_.leader_reply(0));
     }
 
@@ -100,14 +100,34 @@ public:
 private:
     int world_size() const { return own_.rank.mpi.world_size.value_or(1); }
 
+    /// If the program cannot be read in time, the environment's libraries are taken. If those cannot, MPI stays off.
+    Libraries choose_libraries_in_time() {
+        const auto choose = [&](const std::optional<std::string>& app, int attempt) {
+            return in_time(schedule_.libraries(attempt),
+                           [&] { return choose_libraries(environment_, app, options_.uses_mpi); });
+        };
+        auto libraries = choose(options_.app, 0);
+        if (libraries) return *libraries;
+        own_.rank.failures.push_back(libraries.error());
+        if (options_.app) libraries = choose(std::nullopt, 1);
+        if (!libraries) {
+            why_no_mpi_ = "the search for its library " + libraries.error().how;
+            libraries = Libraries{std::nullopt, choose_gpu_runtime(environment_, std::nullopt), {}};
+        }
+        if (options_.app) libraries->app.emplace().path = *options_.app;
+        return *libraries;
+    }
+
     Snapshot lead(int round) {
-        if (!node_) node_.emplace(environment_, app_, options_.depth).finish(own_.rank, schedule_.meeting(round));
+        if (!node_)
+            node_.emplace(environment_, libraries_.app, options_.depth).finish(own_.rank, schedule_.meeting(round));
         // Each rank joins before it starts MPI, so after MPI_Init nobody is still to come. One that comes all the same
         // leads a meeting of its own, and the parts are put together later.
         const bool all_have_come = round == 0 && mpi_.rank();
         const Seconds patience = all_have_come ? Seconds{0} : launch_.local_size ? options_.timeout : Seconds{2};
         std::vector<RankReport> reports{own_};
-        for (const Message& message : meeting_.collect(schedule_.meeting(round), patience)) {
+        for (const Message& message :
+             meeting_.collect(schedule_.meeting(round), [&](const auto&) { return patience; })) {
             meeting_.reply(reports.size() - 1, {"thanks"}, schedule_.leader_reply(round));
             reports.push_back(unpack_report(message.at(0)));
         }
@@ -117,9 +137,10 @@ private:
     const Environment& environment_;
     const StepOptions& options_;
     const Launch& launch_;
-    Schedule schedule_;
+    const Schedule& schedule_;
     RankReport own_;
-    std::optional<App> app_;
+    std::string why_no_mpi_ = options_.uses_mpi ? "" : "--no-mpi was given";
+    Libraries libraries_;
     Meeting meeting_;
     MpiProbe mpi_;
     GpuProbe gpu_;
@@ -135,10 +156,14 @@ int run_step(const Environment& environment, const CpuSet& cpus, const StepOptio
     catch_interruptions();
     std::optional<Supervisor> started;
     try {
+        if (options.check_input) options.check_input();
         started.emplace(environment, cpus, options);
+    } catch (const UsageError&) {
+        throw;
     } catch (const InputError&) {
-        // An --app that cannot be read is the same for all ranks of a node, so one of them says so.
+        // A file that cannot be used is the same for all ranks of a node, so one of them says so.
         if (options.launch.local_id != 0) return 0;
+        if (options.launch.node_index >= most_nodes_to_speak) return 2;
         throw;
     }
     Supervisor& supervisor = *started;

@@ -4,6 +4,7 @@
 
 #include "gather/node.h"
 #include "gather/schedule.h"
+#include "probe/gpu_runtime.h"
 #include "probe/mpi.h"
 
 namespace stepcheck {
@@ -12,14 +13,20 @@ struct StepOptions {
     Launch launch;
     Step step;
     Seconds timeout{};
-    std::optional<std::string> app;
+    Schedule schedule{timeout};
+    std::optional<std::string> app{};
     Depth depth = Depth::step;
     bool uses_mpi = true;
     bool wants_instants = false;     ///< Gather each thread's CPU and each GPU's UUID too.
     bool every_node_speaks = false;  ///< Without MPI, have every node report, however many there are.
     /// Runs in every rank once its workers have answered, to do more with MPI before the gathering.
-    std::function<void(MpiProbe& mpi, RankReport& report, const Schedule& schedule)> exercise;
+    std::function<void(MpiProbe& mpi, RankReport& report, const GpuChoice& gpu)> exercise{};
+    /// Runs in every rank before anything else, and throws InputError if the step should not start.
+    std::function<void()> check_input{};
 };
+
+/// Where nodes could not be gathered, this many report.
+inline constexpr int most_nodes_to_speak = 8;
 
 /// How much a rank that holds a snapshot should say of it.
 enum class Voice {

@@ -81,7 +81,7 @@ private:
             const int package = hardware_.gpus[*first].package;
             const auto end =
                 std::find_if(first, band.gcds.end(), [&](int gcd) { return hardware_.gpus[gcd].package != package; });
-            if (end - first > 1)
+            if (end - first > 1 && package >= 0)
                 parts += package_frame(geometry_.gpus.at(*first), geometry_.gpus.at(*(end - 1)), package);
             first = end;
         }
@@ -119,11 +119,13 @@ private:
                             !any(chips_, [&](const Chip* chip) { return has(chip->gcds, gcd); });
         const std::string address = gpu.pci == PciAddress{} ? "hidden" : to_string(gpu.pci);
         const std::string partition = partitioned ? strfmt(" p{}", gpu.partition) : "";
-        Markup parts = tooltip(strfmt("{} {}, package {}{}", gpu.model, gpu.gfx, gpu.package,
+        const bool foreign = has(sketch_.foreign_gcds, gcd);
+        Markup parts = tooltip(strfmt("{} {}, package {}{}", gpu.model, gpu.gfx,
+                                      gpu.package < 0 ? "unknown" : std::to_string(gpu.package),
                                       partitioned ? strfmt(", partition {}", gpu.partition) : ""));
-        parts += rectangle(box, unseen ? "gpu unseen" : "gpu");
+        parts += rectangle(box, unseen || foreign ? "gpu unseen" : "gpu");
         parts += text_in(box, 6, "strong", strfmt("GCD {}", gcd)) + text_in(box, 62, "code", address + partition);
-        if (unseen) parts += text_in(box, box.width - 5, "tiny end", "unseen");
+        if (unseen || foreign) parts += text_in(box, box.width - 5, "tiny end", foreign ? "not yours" : "unseen");
         return element("g", {{"id", strfmt("{}-gcd-{}", sketch_.id, gcd)}}, parts);
     }
 

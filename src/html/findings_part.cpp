@@ -74,7 +74,9 @@ Markup finding_card(const Finding& finding, int number, const std::vector<Sketch
     const std::string severity = to_string(finding.severity);
     Markup title = element("span", {{"class", "number"}}, std::to_string(number));
     title += element("code", {}, strfmt("{}[{}]", severity, finding.id)) + " " + finding.summary;
-    Markup entries = entry("Why", bullet_list(finding.evidence)) + entry("Where", places(finding, sketches));
+    std::vector<std::string> reasons = finding.evidence;
+    for (const Consequence& consequence : finding.consequences) reasons.push_back(to_string(consequence));
+    Markup entries = entry("Why", bullet_list(reasons)) + entry("Where", places(finding, sketches));
     if (!finding.fix.empty()) entries += entry("Fix", element("pre", {{"class", "fix"}}, finding.fix));
     entries += entry("More", element("code", {}, "stepcheck explain " + finding.id));
     return element("article", {{"class", "finding " + severity}, {"id", finding_anchor(finding)}},

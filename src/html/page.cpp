@@ -71,7 +71,7 @@ Markup kind_part(const Sketch& sketch, const Report& report) {
     }
     Markup content = element("h2", {}, title) + element("p", {{"class", "faint"}}, about);
     content += draw_node(sketch, report.assessment);
-    if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, node, nullptr); });
+    if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, report.job, node, nullptr); });
     if (report.shows_trace) content += as_in_table([&](Output& out) { write_trace(out, node); });
     return element("section", {{"id", sketch.id}}, content);
 }
@@ -88,7 +88,8 @@ Markup kinds_part(const std::vector<Sketch>& sketches, const Report& report) {
                          strfmt("Not drawn: {} of {}. They are in --format json.", counted(hosts_left, "node"),
                                 counted(count_of(report.job.nodes) - count_of(sketches), "more kind")));
     }
-    if (report.shows_trace) parts += as_in_table(write_trace_moral);
+    if (report.shows_trace)
+        parts += as_in_table([&](Output& out) { write_trace_moral(out, report.job.nodes.front().hardware); });
     return parts;
 }
 

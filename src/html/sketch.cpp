@@ -116,6 +116,8 @@ void mark_unavailable(Sketch& sketch, const Job& job) {
     sketch.reserved = reserved_cpus(job.site, hardware);
     if (!sketch.has_ranks || hardware.cores.empty()) return;
     const Resources resources = resources_of(job, sketch.node);
+    sketch.foreign_gcds =
+        indices_where(numbers_below(count_of(hardware.gpus)), [&](int gcd) { return !has(resources.gcds, gcd); });
     const CpuSet outside = all_cpus(hardware) - whole_cores(hardware, resources.cpus | resources.spare);
     if (resources.whole_node) {
         sketch.reserved |= outside;

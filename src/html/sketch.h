@@ -41,6 +41,7 @@ struct Sketch {
     std::vector<Band> bands{};
     CpuSet reserved{};
     CpuSet foreign{};  ///< Known not to be the job's, and not reserved.
+    std::vector<int> foreign_gcds{};
 };
 
 Sketch sketch_node(const Job& job, const Node& node, const Assessment& assessment, std::string id);

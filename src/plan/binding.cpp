@@ -6,6 +6,7 @@
 #include "derive/locality.h"
 #include "derive/visibility.h"
 #include "plan/gpu_choice.h"
+#include "plan/unlike_ranks.h"
 #include "site/site.h"
 
 namespace stepcheck {
@@ -33,22 +34,133 @@ bool launcher_has_bound(const Layout& layout, const Request& request) {
            any(layout.ranks, [&](const Rank& rank) { return rank.cpus != first; });
 }
 
-/// Without --threads, a plan has as many as stay near the GPUs, or those that the environment asks for if they fit.
-tl::expected<Plan, Refusal> plan_for_exec(const Hardware& hardware, const Resources& resources, const Rank& rank,
-                                          Request request) {
-    if (request.threads) return make_plan(hardware, resources, request);
-    request.uses_siblings = request.uses_siblings || core_count(hardware, rank.cpus) < request.ranks;
-    auto plan = make_plan(hardware, resources, request);
+bool ask_alike(const Request& one, const Request& other) {
+    return std::tie(one.threads, one.gpus_per_rank, one.uses_siblings) ==
+           std::tie(other.threads, other.gpus_per_rank, other.uses_siblings);
+}
+
+tl::unexpected<Refusal> refused(std::string reason) { return tl::unexpected(Refusal{std::move(reason), std::nullopt}); }
+
+/// What is left of `total` for each of the requests that do not give `count`, once the others have theirs.
+int share_of_rest(int total, const std::vector<Request>& requests, std::optional<int> Request::*count) {
+    int open = 0;
+    for (const Request& request : requests) {
+        total -= (request.*count).value_or(0);
+        open += request.*count ? 0 : 1;
+    }
+    return std::max(total / std::max(open, 1), 1);
+}
+
+tl::expected<std::vector<int>, Refusal> gpu_counts(int gpus, const std::vector<Request>& requests) {
+    if (all(requests,
+            [&](const Request& request) { return request.gpus_per_rank == requests.front().gpus_per_rank; })) {
+        if (const std::optional<Refusal> refusal = refuse_gpus(gpus, requests.front())) return tl::unexpected(*refusal);
+    }
+    const int share = std::min(gpus, share_of_rest(gpus, requests, &Request::gpus_per_rank));
+    const std::vector<int> counts =
+        mapped(requests, [&](const Request& request) { return request.gpus_per_rank.value_or(share); });
+    const int total = std::accumulate(counts.begin(), counts.end(), 0);
+    // Only ranks with one GPU each can share.
+    if (total > gpus && (gpus == 0 || any(counts, [](int count) { return count > 1; })))
+        return refused(
+            strfmt("the ranks of this node ask for {} in all, and {} can be used", counted(total, "GPU"), gpus));
+    return counts;
+}
+
+/// A rank that gives no number gets what it would among its like, or an equal share of what the others leave.
+tl::expected<std::vector<int>, Refusal> thread_counts(const Hardware& hardware, const Layout& layout,
+                                                      const Resources& resources,
+                                                      const std::vector<Request>& requests) {
+    const CpuSet cpus = resources.cpus | resources.spare;
+    bool uses_siblings = any(requests, [](const Request& request) { return request.uses_siblings; });
+    std::vector<int> counts;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+        const Rank& rank = layout.ranks[i];
+        if (requests[i].threads) {
+            counts.push_back(*requests[i].threads);
+        } else if (i > 0 && ask_alike(requests[i], requests[i - 1]) &&
+                   threads_in_variables(rank) == threads_in_variables(layout.ranks[i - 1])) {
+            counts.push_back(counts.back());
+        } else {
+            const auto plan = plan_alike(hardware, resources, rank,
+                                         {.ranks = requests[i].ranks, .uses_siblings = requests[i].uses_siblings});
+            if (!plan) return tl::unexpected(plan.error());
+            uses_siblings = uses_siblings || plan->request.uses_siblings;
+            const int room = plan->request.uses_siblings ? cpus.size() : core_count(hardware, cpus);
+            counts.push_back(
+                std::min(plan->request.threads.value_or(1), share_of_rest(room, requests, &Request::threads)));
+        }
+    }
+    const int total = std::accumulate(counts.begin(), counts.end(), 0);
+    const int there = uses_siblings ? cpus.size() : core_count(hardware, cpus);
+    if (total <= there) return counts;
+    return refused(strfmt("the ranks of this node ask for {} threads in all, and {} {} can be used", total, there,
+                          uses_siblings ? "hardware threads" : "cores"));
+}
+
+tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardware, const Layout& layout,
+                                                         const Resources& resources,
+                                                         const std::vector<Request>& requests,
+                                                         const std::vector<int>& gpus) {
+    const Rank& first = layout.ranks.front();
+    const auto is_like_first = [&](int i) {
+        const Rank& rank = layout.ranks[i];
+        return ask_alike(requests[i], requests.front()) && rank.denied_gcds == first.denied_gcds &&
+               (requests[i].threads || threads_in_variables(rank) == threads_in_variables(first));
+    };
+    if (all(numbers_below(count_of(requests)), is_like_first))
+        return plan_alike(hardware, resources, first, requests.front()).map([](const Plan& plan) {
+            return plan.ranks;
+        });
+
+    const auto threads = thread_counts(hardware, layout, resources, requests);
+    if (!threads) return tl::unexpected(threads.error());
+    std::vector<Need> needs;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+        needs.push_back({(*threads)[i], gpus[i], resources.gcds});
+        std::erase_if(needs.back().openable, [&](int gcd) { return has(layout.ranks[i].denied_gcds, gcd); });
+    }
+    const int total = std::accumulate(threads->begin(), threads->end(), 0);
+    const bool needs_spare =
+        total > resources.cpus.size() || (total > core_count(hardware, resources.cpus) &&
+                                          total <= core_count(hardware, resources.cpus | resources.spare));
+    return place_unlike_ranks(hardware, needs_spare ? resources.cpus | resources.spare : resources.cpus, needs);
+}
+
+}  // namespace
+
+std::optional<int> threads_in_variables(const Rank& rank) {
     const std::string asked =
         lookup(rank.variables, "OMP_NUM_THREADS").value_or(lookup(rank.variables, "SLURM_CPUS_PER_TASK").value_or(""));
-    request.threads = to_int(asked.substr(0, asked.find(',')));
+    return to_int(asked.substr(0, asked.find(',')));
+}
+
+tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources& resources, const Rank& rank,
+                                       Request request) {
+    if (request.threads) return make_plan(hardware, resources, request);
+    request.uses_siblings =
+        request.uses_siblings || core_count(hardware, resources.cpus | resources.spare) < request.ranks;
+    auto plan = make_plan(hardware, resources, request);
+    request.threads = threads_in_variables(rank);
     if (!plan || request.threads <= plan->request.threads || request.threads > CpuSet::capacity) return plan;
     request.uses_siblings = true;
     auto wider = make_plan(hardware, resources, request);
     return wider ? wider : plan;
 }
 
-}  // namespace
+Resources pooled_resources(const Hardware& hardware, const Layout& layout, const Site& site) {
+    const CpuSet& shared = layout.ranks.front().cpus;
+    const CpuSet reserved = reserved_cpus(site, hardware);
+    return {shared - reserved, shared & reserved, pooled_gcds(hardware, layout)};
+}
+
+std::optional<Refusal> refuse_unnamed_gpus(const Layout& layout, const Resources& resources) {
+    const std::optional<int> count = layout.allocation.gpu_count;
+    if (!count || *count >= count_of(resources.gcds)) return std::nullopt;
+    return Refusal{
+        strfmt("the step has {} of this node's GPUs, and Slurm does not say which; leave out --gpu-bind=none", *count),
+        std::nullopt};
+}
 
 std::map<std::string, std::string> selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,
                                                        const std::vector<int>& denied_gcds) {
@@ -62,36 +174,25 @@ std::map<std::string, std::string> selecting_variables(const Hardware& hardware,
 }
 
 tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, const Layout& layout, const Site& site,
-                                                       Request request) {
-    request.ranks = count_of(layout.ranks);
-    const CpuSet& shared = layout.ranks.front().cpus;
-    const CpuSet reserved = reserved_cpus(site, hardware);
-    const Resources resources{shared - reserved, shared & reserved, pooled_gcds(hardware, layout)};
-    const int gpus = count_of(resources.gcds);
-    if (layout.allocation.gpu_count && *layout.allocation.gpu_count < gpus) {
-        return tl::unexpected(Refusal{
-            strfmt("the step has {} of this node's GPUs, and Slurm does not say which; leave out --gpu-bind=none",
-                   *layout.allocation.gpu_count),
-            std::nullopt});
-    }
-    if (const std::optional<Refusal> refusal = refuse_gpus(gpus, request)) return tl::unexpected(*refusal);
+                                                       std::vector<Request> requests) {
+    for (Request& request : requests) request.ranks = count_of(requests);
+    const Resources resources = pooled_resources(hardware, layout, site);
+    const bool wants_gpus = any(requests, [](const Request& request) { return request.gpus_per_rank != 0; });
+    if (const auto refusal = refuse_unnamed_gpus(layout, resources); refusal && wants_gpus)
+        return tl::unexpected(*refusal);
+    const auto gpus = gpu_counts(count_of(resources.gcds), requests);
+    if (!gpus) return tl::unexpected(gpus.error());
 
-    std::vector<Binding> bindings(layout.ranks.size());
-    std::vector<CpuSet> masks = mapped(layout.ranks, [](const Rank& rank) { return rank.cpus; });
-    std::vector<std::vector<int>> chosen;
-    if (!hardware.cores.empty() && !launcher_has_bound(layout, request)) {
-        const auto plan = plan_for_exec(hardware, resources, layout.ranks.front(), request);
-        if (!plan) return tl::unexpected(plan.error());
-        for (int i = 0; i < request.ranks; ++i) bindings[i].cpus = masks[i] = plan->ranks[i].cpus;
-        chosen = mapped(plan->ranks, [](const Placement& rank) { return rank.gcds; });
+    if (hardware.cores.empty() || launcher_has_bound(layout, requests.front())) {
+        const auto masks = mapped(layout.ranks, [](const Rank& rank) { return rank.cpus; });
+        const auto denied = mapped(layout.ranks, [](const Rank& rank) { return rank.denied_gcds; });
+        return mapped(choose_gpus(hardware, masks, resources.gcds, *gpus, denied), [](const std::vector<int>& gcds) {
+            return Binding{std::nullopt, gcds};
+        });
     }
-    const auto denied = mapped(layout.ranks, [](const Rank& rank) { return rank.denied_gcds; });
-    if (chosen.empty() || any(denied, [&](const std::vector<int>& own) { return own != denied.front(); })) {
-        const int each = request.gpus_per_rank.value_or(usual_gpu_share(gpus, request.ranks));
-        chosen = choose_gpus(hardware, masks, resources.gcds, each, denied);
-    }
-    for (int i = 0; i < request.ranks; ++i) bindings[i].variables = selecting_variables(hardware, chosen[i], denied[i]);
-    return bindings;
+    return place_each(hardware, layout, resources, requests, *gpus).map([](const std::vector<Placement>& places) {
+        return mapped(places, [](const Placement& place) { return Binding{place.cpus, place.gcds}; });
+    });
 }
 
 }  // namespace stepcheck

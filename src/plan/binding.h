@@ -11,15 +11,30 @@ namespace stepcheck {
 
 /// What `stepcheck exec` changes in one rank.
 struct Binding {
-    std::optional<CpuSet> cpus;
-    /// Variables to set, after all that select GPUs have been removed. If empty, those are left as they are.
-    std::map<std::string, std::string> variables;
+    std::optional<CpuSet> cpus;  ///< Nothing where the launcher's mask stays.
+    std::vector<int> gcds;       ///< None where the variables that select GPUs stay as they are.
+    bool operator==(const Binding&) const = default;
 };
 
-/// Binds the ranks that have met on a node. The launcher's CPU binding is kept if there is one. Otherwise the CPUs that
-/// the ranks share are planned. GPUs are dealt from those that any of the ranks was given. `request.ranks` is not read.
+/// Binds all ranks of a node, each by its own request, whose `ranks` is not read. The launcher's CPU binding is kept if
+/// there is one. Otherwise the CPUs that the ranks share are planned. GPUs are dealt from those that any rank was
+/// given.
 tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, const Layout& layout, const Site& site,
-                                                       Request request);
+                                                       std::vector<Request> requests);
+
+/// The first rank's CPUs, and the GPUs that the ranks see between them.
+Resources pooled_resources(const Hardware& hardware, const Layout& layout, const Site& site);
+
+/// The refusal where the ranks see more GPUs than the step has.
+std::optional<Refusal> refuse_unnamed_gpus(const Layout& layout, const Resources& resources);
+
+/// The plan for `request.ranks` ranks that are all like this one. Without a number of threads, each has as many as stay
+/// near the GPUs, or those that the rank's variables ask for if they fit.
+tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources& resources, const Rank& rank,
+                                       Request request);
+
+/// OMP_NUM_THREADS, or else SLURM_CPUS_PER_TASK.
+std::optional<int> threads_in_variables(const Rank& rank);
 
 /// The variables that make a rank see these GCDs, in this order.
 std::map<std::string, std::string> selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,

@@ -6,21 +6,23 @@
 
 namespace stepcheck {
 
-CorePool::CorePool(const Hardware& hardware, const CpuSet& cpus, int ranks, int threads)
+CorePool::CorePool(const Hardware& hardware, const CpuSet& cpus, const std::vector<int>& threads)
     : levels_{mapped(hardware.numa, [](const NumaDomain& domain) { return domain.cpus; }), hardware.l3_groups},
-      need_(threads),
-      threads_(threads) {
+      threads_(threads.front()) {
     std::vector<CpuSet> cores = mapped(hardware.cores, [&](const CpuSet& core) { return core & cpus; });
     std::erase(cores, CpuSet{});
     int siblings = CpuSet::capacity;
     for (const CpuSet& core : cores) siblings = std::min(siblings, core.size());
-    const int cores_each = (threads + siblings - 1) / siblings;
+    const auto cores_needed = [&](int each) {
+        return std::accumulate(threads.begin(), threads.end(), 0,
+                               [&](int sum, int count) { return sum + (count + each - 1) / each; });
+    };
 
-    if (ranks * threads <= count_of(cores)) {
+    if (cores_needed(1) <= count_of(cores)) {
         units_ = mapped(cores, [](const CpuSet& core) { return CpuSet{core.first()}; });
-    } else if (ranks * cores_each <= count_of(cores)) {
+    } else if (cores_needed(siblings) <= count_of(cores)) {
         units_ = cores;
-        need_ = cores_each;
+        threads_per_unit_ = siblings;
     } else {
         for (const CpuSet& core : cores) append(units_, mapped(core.members(), [](int cpu) { return CpuSet{cpu}; }));
     }
@@ -51,7 +53,7 @@ void CorePool::choose(const CpuSet& region, int count, std::size_t level, const 
 
 CpuSet CorePool::take(const CpuSet& region, const CpuSet& preferred) {
     std::vector<int> chosen;
-    choose(free_in(region & preferred) >= need_ ? region & preferred : region, need_, 0, preferred, chosen);
+    choose(free_in(region & preferred) >= need() ? region & preferred : region, need(), 0, preferred, chosen);
     return mask_of(chosen);
 }
 

@@ -6,15 +6,18 @@
 
 namespace stepcheck {
 
-/// The CPUs of a node, handed out to equal ranks. Threads get a core each where there are enough. Failing that each
+/// The CPUs of a node, handed out to ranks. Threads get a core each where there are enough. Failing that each
 /// rank gets whole cores, and failing that ranks share cores too.
 class CorePool {
 public:
-    /// `cpus` must hold at least ranks x threads.
-    CorePool(const Hardware& hardware, const CpuSet& cpus, int ranks, int threads);
+    /// `threads` has a count for each rank, and `cpus` must hold them all.
+    CorePool(const Hardware& hardware, const CpuSet& cpus, const std::vector<int>& threads);
 
-    /// What one rank takes, in the units that `free_in` counts.
-    int need() const { return need_; }
+    /// What a rank of so many threads takes, in the units that `free_in` counts.
+    int units_for(int threads) const { return (threads + threads_per_unit_ - 1) / threads_per_unit_; }
+    /// The threads of the next ranks to be served. At first they are those of the first rank.
+    void set_threads(int threads) { threads_ = threads; }
+    int need() const { return units_for(threads_); }
     int free_in(const CpuSet& region) const { return (free_ & region).size(); }
 
     /// One rank's CPUs from `region`, which must have room: from `preferred` if that has room too, and in as few NUMA
@@ -32,7 +35,7 @@ private:
     std::vector<std::vector<CpuSet>> levels_;  // NUMA domains, then L3 groups.
     std::vector<CpuSet> units_;                // In the order of the cores.
     CpuSet free_;                              // The first CPU of each free unit.
-    int need_ = 1;
+    int threads_per_unit_ = 1;
     int threads_;
 };
 

@@ -42,21 +42,23 @@ std::vector<CpuSet> parts_to_serve(const Hardware& hardware, const CpuSet& mask,
 }  // namespace
 
 std::vector<std::vector<int>> choose_gpus(const Hardware& hardware, const std::vector<CpuSet>& masks,
-                                          const std::vector<int>& gcds, int each,
+                                          const std::vector<int>& gcds, const std::vector<int>& each,
                                           const std::vector<std::vector<int>>& barred) {
     std::vector<std::vector<int>> chosen(masks.size());
-    if (gcds.empty() || each == 0) return chosen;
+    const int wants = std::accumulate(each.begin(), each.end(), 0);
+    if (gcds.empty() || wants == 0) return chosen;
     const auto is_barred = [&](int rank, int gcd) { return !barred.empty() && has(barred[rank], gcd); };
 
     // A row is one GPU that a rank wants, and a column is one seat at a GPU. Cgroups can force all ranks onto one GPU.
-    const int wants = count_of(masks) * each;
     const bool confined =
         any(barred, [&](const auto& list) { return any(gcds, [&](int gcd) { return has(list, gcd); }); });
     const int seats = confined ? count_of(masks) : (wants + count_of(gcds) - 1) / count_of(gcds);
     std::vector<std::vector<Cost>> costs;
+    std::vector<int> rank_of_row;
     for (int rank = 0; rank < count_of(masks); ++rank) {
-        const std::vector<CpuSet> parts = parts_to_serve(hardware, masks[rank], gcds, each);
-        for (int want = 0; want < each; ++want) {
+        const std::vector<CpuSet> parts = parts_to_serve(hardware, masks[rank], gcds, each[rank]);
+        for (int want = 0; want < each[rank]; ++want) {
+            rank_of_row.push_back(rank);
             std::vector<Cost>& row = costs.emplace_back();
             for (const int gcd : gcds) {
                 const Cost apart = remoteness(hardware, parts[want % parts.size()], gcd);
@@ -69,7 +71,7 @@ std::vector<std::vector<int>> choose_gpus(const Hardware& hardware, const std::v
     }
     const std::vector<int> columns = cheapest_assignment(costs);
     for (int row = 0; row < wants; ++row) {
-        const int rank = row / each;
+        const int rank = rank_of_row[row];
         const int gcd = gcds[columns[row] / seats];
         if (!is_barred(rank, gcd) && !has(chosen[rank], gcd)) chosen[rank].push_back(gcd);
     }

@@ -42,10 +42,14 @@ bool suits_masks(const Resources& resources, const Plan& plan, const LaunchConte
            plan.request.ranks <= most_masks && context.total_ranks == context.nodes * plan.request.ranks;
 }
 
+Words gpu_request(const LaunchContext& context) {
+    if (context.gpus_per_node.value_or(0) == 0) return {};
+    return {gpus_option(context.gpu_option, *context.gpus_per_node)};
+}
+
 Words srun_words(const Hardware& hardware, const Resources& resources, const Plan& plan, const LaunchContext& context) {
     const std::string nodes = strfmt("-N{}", context.nodes);
-    const Words gpus =
-        context.gpus_per_node > 0 ? Words{strfmt("--gpus-per-node={}", *context.gpus_per_node)} : Words{};
+    const Words gpus = gpu_request(context);
     Words words;
     if (!context.salloc_options.empty()) {
         words = {"salloc", nodes};
@@ -101,6 +105,10 @@ Words unbinding_words(const Plan& plan, const LaunchContext& context) {
 
 }  // namespace
 
+std::string gpus_option(const std::string& gpu_option, int count) {
+    return (gpu_option == "gres" ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
+}
+
 std::string launch_line(const Hardware& hardware, const Resources& resources, const Plan& plan,
                         const LaunchContext& context) {
     Words words =
@@ -116,13 +124,13 @@ std::string launch_line(const Hardware& hardware, const Resources& resources, co
 std::vector<std::string> batch_script(const Hardware& hardware, const Resources& resources, const Plan& plan,
                                       const LaunchContext& context, const Site& site) {
     Words options{strfmt("--nodes={}", context.nodes), "--exclusive"};
-    if (context.gpus_per_node > 0) options.push_back(strfmt("--gpus-per-node={}", *context.gpus_per_node));
+    if (context.gpu_option != "gres") append(options, gpu_request(context));
     options.emplace_back("--time=00:10:00");
     append(options, site.batch_options);
 
     Words lines{"#!/bin/bash"};
     for (const std::string& option : options) lines.push_back("#SBATCH " + option);
-    append(lines, {"# Submit with: sbatch --account=PROJECT THIS_FILE", "",
+    append(lines, {strfmt("# Submit with: sbatch --account={} THIS_FILE", site.account), "",
                    strfmt("export OMP_NUM_THREADS={}", plan.request.threads.value_or(1))});
     append(lines, site.batch_setup);
     LaunchContext in_script = context;

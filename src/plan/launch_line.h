@@ -9,8 +9,9 @@ namespace stepcheck {
 
 /// All that a launch line depends on besides the plan.
 struct LaunchContext {
-    std::string launcher = "srun";  ///< As in Step.
-    std::string form = "exec";      ///< As in Site. A form that cannot express the plan gives way to "exec".
+    std::string launcher = "srun";             ///< As in Step.
+    std::string form = "exec";                 ///< As in Site. A form that cannot express the plan gives way to "exec".
+    std::string gpu_option = "gpus-per-node";  ///< As in Site.
     int nodes = 1;
     int total_ranks = 1;
     std::string program = "./app";
@@ -23,6 +24,9 @@ struct LaunchContext {
     bool in_slurm_job = false;
     std::vector<std::string> salloc_options{};  ///< If there are any, srun runs inside an salloc that has them.
 };
+
+/// Slurm's option for so many GPUs on each node, in the form that Site::gpu_option names.
+std::string gpus_option(const std::string& gpu_option, int count);
 
 /// The command that launches a program with this plan.
 std::string launch_line(const Hardware& hardware, const Resources& resources, const Plan& plan,

@@ -98,7 +98,7 @@ std::vector<Placement> place_ranks(const Hardware& hardware, const CpuSet& cpus,
                                    const Request& request) {
     const int gpus_each = request.gpus_per_rank.value_or(0);
     const std::vector<Seat> seats = seats_at(hardware, gcds);
-    const CorePool full(hardware, cpus, request.ranks, request.threads.value_or(1));
+    const CorePool full(hardware, cpus, std::vector<int>(request.ranks, request.threads.value_or(1)));
     CorePool pool = full;
     std::vector<CpuSet> masks = seat_in_turn(seats, pool, request.ranks, gpus_each);
     if (gpus_each > 1 && count_of(masks) < request.ranks) {
@@ -110,7 +110,8 @@ std::vector<Placement> place_ranks(const Hardware& hardware, const CpuSet& cpus,
     }
     // The other ranks are far whichever GPUs they get, so they choose with no CPUs and take what is left.
     masks.resize(request.ranks);
-    const std::vector<std::vector<int>> gpus = choose_gpus(hardware, masks, gcds, gpus_each);
+    const std::vector<std::vector<int>> gpus =
+        choose_gpus(hardware, masks, gcds, std::vector<int>(request.ranks, gpus_each));
     std::vector<Placement> ranks;
     for (int i = 0; i < request.ranks; ++i)
         ranks.push_back({masks[i].empty() ? pool.take(cpus, {}) : masks[i], gpus[i]});

@@ -68,6 +68,9 @@ void add_srun_options(LaunchContext& context, const Job& job, const Node& node, 
     if (const std::string plugin = step_variable(step, "SLURM_MPI_TYPE"); plugin.starts_with("pmi")) {
         context.srun_options.push_back("--mpi=" + shell_word(plugin));
     }
+    // On Slingshot, MPIs other than Cray's need single_node_vni in a step of one node.
+    if (const std::string network = step_variable(step, "SLURM_NETWORK"); !network.empty())
+        context.srun_options.push_back("--network=" + shell_word(network));
     if (step.variables.contains("SLURM_MEM_BIND_TYPE")) context.srun_options.emplace_back("--mem-bind=none");
     context.cpu_options = cpu_request(step, node, resources);
     add_gpu_request(context, job, node, resources);
@@ -97,8 +100,8 @@ void cancel_inherited_options(LaunchContext& context, const Step& step, const No
 
 LaunchContext relaunch_context(const Job& job, const Node& node, const Resources& resources) {
     const Step& step = job.step;
-    LaunchContext context{step.launcher, job.site.form, step.nodes > 0 ? step.nodes : count_of(job.snapshot.hosts),
-                          step.size};
+    LaunchContext context{step.launcher, job.site.form, job.site.gpu_option,
+                          step.nodes > 0 ? step.nodes : count_of(job.snapshot.hosts), step.size};
     if (node.software.app && !node.software.app->is_python) context.program = node.software.app->path;
     context.spells_threads = all(job.nodes, [&](const Node& other) {
         return other.ranks.size() <= node.ranks.size() && other.hardware.cores.size() == node.hardware.cores.size() &&

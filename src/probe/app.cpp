@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/mpi_names.h"
 #include "base/text.h"
 #include "loader/offload.h"
 #include "loader/resolver.h"
@@ -74,14 +75,6 @@ void adopt_file(App& app, const Environment& environment, const std::string& pat
     app.is_known = !app.linkage->is_static;
 }
 
-/// The library with MPI's C interface: libmpi.so.40, libmpich.so.12, libmpi_cray.so.12, libmpi_gnu_123.so.12.
-bool is_mpi_library_name(const std::string& name) {
-    static const std::vector<std::string> others{"libmpi_gtl", "libmpi_cxx", "libmpi_mpifh", "libmpi_usempi",
-                                                 "libmpi_java"};
-    if (any(others, [&](const std::string& other) { return name.starts_with(other); })) return false;
-    return name.starts_with("libmpi.so") || name.starts_with("libmpich.so") || name.starts_with("libmpi_");
-}
-
 void name_key_libraries(App& app) {
     for (const Library& library : app.linkage->libraries) {
         const std::string name = base_name(library.name);
@@ -89,7 +82,7 @@ void name_key_libraries(App& app) {
             if (matches && slot.empty()) slot = library.path;
         };
         offer(app.hip_library, name.starts_with("libamdhip64"));
-        offer(app.mpi_library, is_mpi_library_name(name));
+        offer(app.mpi_library, mpi_file_kind(name) != MpiFile::none);
         offer(app.gtl_library, name.starts_with("libmpi_gtl"));
         offer(app.rccl_library, name.starts_with("librccl.so"));
     }

@@ -21,8 +21,7 @@ Fact<GpuRuntime> read_runtime(const std::string& api, const Message& message) {
         return unknown(api == "CUDA" ? "NVIDIA's driver library (libcuda.so.1) was not found"
                                      : "no HIP runtime (libamdhip64) was found; is a ROCm module loaded?");
     }
-    const std::string& path = message.at(3);
-    return GpuRuntime{message[1], Version::parse(message[2]).value_or(Version{}), real_path(path).value_or(path)};
+    return GpuRuntime{message[1], Version::parse(message[2]).value_or(Version{}), message.at(3)};
 }
 
 Fact<std::vector<RuntimeDevice>> read_devices(const Message& message) {
@@ -48,12 +47,12 @@ GpuChoice choose_gpu_runtime(const Environment& environment, const std::optional
     return {"HIP", hip_candidates(environment, app)};
 }
 
-GpuProbe::GpuProbe(const Environment& environment, const std::optional<App>& app)
-    : choice_(choose_gpu_runtime(environment, app)), worker_(start_gpu_worker(choice_, "list", environment)) {}
+GpuProbe::GpuProbe(const Environment& environment, const GpuChoice& choice)
+    : api_(choice.api), worker_(start_gpu_worker(choice, "list", environment)) {}
 
 void GpuProbe::finish(Rank& rank, const Deadline& deadline) {
     rank.runtime =
-        worker_.answer(deadline).and_then([&](const Message& message) { return read_runtime(choice_.api, message); });
+        worker_.answer(deadline).and_then([&](const Message& message) { return read_runtime(api_, message); });
     rank.devices =
         rank.runtime.and_then([&](const GpuRuntime&) { return worker_.answer(deadline); }).and_then(read_devices);
     worker_.add_failure_to(rank.failures);

@@ -9,6 +9,7 @@ namespace stepcheck {
 struct GpuChoice {
     std::string api;  ///< "HIP" or "CUDA".
     std::vector<std::string> libraries;
+    STEPCHECK_RECORD(GpuChoice, api, libraries)
 };
 
 /// By what the program links, else by the node's driver. HIP's being installed says nothing: distributions put it on
@@ -18,12 +19,12 @@ GpuChoice choose_gpu_runtime(const Environment& environment, const std::optional
 /// Asks the runtime that the program would load which GPUs this rank sees. It starts at once and runs alongside.
 class GpuProbe {
 public:
-    GpuProbe(const Environment& environment, const std::optional<App>& app);
+    GpuProbe(const Environment& environment, const GpuChoice& choice);
     /// Fills in `runtime` and `devices`, and adds any failure.
     void finish(Rank& rank, const Deadline& deadline);
 
 private:
-    GpuChoice choice_;
+    std::string api_;
     Worker worker_;
 };
 

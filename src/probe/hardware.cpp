@@ -11,25 +11,10 @@ namespace {
 
 constexpr int amd_vendor_id = 0x1002;
 
-struct GpuModel {
-    std::string name;
-    std::string gfx;
-    int package_lanes = 0;  // Two GCDs with this many xGMI links between them are one package.
-};
-
-/// By AMD's PCI device id.
-std::map<int, GpuModel> read_gpu_models(const Environment& environment) {
-    std::map<int, GpuModel> models;
-    for (const DataFile& file : data_files(environment, "gpus")) {
-        const TomlTable document = TomlTable::parse(file);
-        document.allow_only({"gpu"});
-        for (const TomlTable& gpu : document.tables("gpu")) {
-            gpu.allow_only({"id", "name", "gfx", "package_lanes"});
-            models[gpu.number("id").value_or(0)] = {gpu.required_text("name"), gpu.required_text("gfx"),
-                                                    gpu.number("package_lanes").value_or(0)};
-        }
-    }
-    return models;
+/// The last entry for a PCI device id, or an empty one.
+GpuModel model_of(const std::vector<GpuModel>& models, int id) {
+    const auto model = std::find_if(models.rbegin(), models.rend(), [&](const GpuModel& one) { return one.id == id; });
+    return model == models.rend() ? GpuModel{} : *model;
 }
 
 std::string gfx_name(int version) {
@@ -106,6 +91,23 @@ std::vector<GpuLink> links_between_devices(const std::vector<KfdGpu>& nodes, con
     });
 }
 
+/// A GCD that a cgroup hides has no links to show which one shares its package, unless that one can be read.
+void forget_guessed_packages(std::vector<Gpu>& gpus, const std::vector<KfdGpu>& nodes,
+                             const std::vector<GpuModel>& models) {
+    const std::vector<int> packages = mapped(gpus, [](const Gpu& gpu) { return gpu.package; });
+    std::vector<int> kept;
+    for (int gcd = 0; gcd < count_of(nodes); ++gcd) {
+        const GpuModel model = model_of(models, nodes[gcd].device_id);
+        const bool may_have_mate = model.id == 0 || model.package_lanes > 0;
+        if (!nodes[gcd].readable && may_have_mate && std::count(packages.begin(), packages.end(), packages[gcd]) == 1) {
+            gpus[gcd].package = -1;
+            continue;
+        }
+        if (!has(kept, packages[gcd])) kept.push_back(packages[gcd]);
+        gpus[gcd].package = static_cast<int>(std::find(kept.begin(), kept.end(), packages[gcd]) - kept.begin());
+    }
+}
+
 bool usable_for_computing(const PciGpu& device) { return device.is_accelerator || device.has_compute_device; }
 
 /// Some boards give every GPU a serial number of zeros.
@@ -115,18 +117,32 @@ bool same_serial(const std::string& one, const std::string& other) {
 
 }  // namespace
 
+std::vector<GpuModel> read_gpu_models(const Environment& environment, DataScope scope) {
+    std::vector<GpuModel> models;
+    for (const DataFile& file : data_files(environment, "gpus", scope)) {
+        const TomlTable document = TomlTable::parse(file);
+        document.allow_only({"gpu"});
+        for (const TomlTable& gpu : document.tables("gpu")) {
+            gpu.allow_only({"id", "name", "gfx", "package_lanes"});
+            models.push_back({gpu.number("id").value_or(0), gpu.required_text("name"), gpu.required_text("gfx"),
+                              gpu.number("package_lanes").value_or(0)});
+        }
+    }
+    return models;
+}
+
 Hardware assemble_hardware(const Topology& topology, const std::vector<KfdGpu>& driver_gpus,
-                           const std::vector<SmiGpu>& smi_gpus, const Environment& environment) {
-    std::map<int, GpuModel> models = read_gpu_models(environment);
+                           const std::vector<SmiGpu>& smi_gpus, const std::vector<GpuModel>& models) {
     Hardware hardware = topology.hardware;
-    hardware.gpus = mapped(driver_gpus,
-                           [&](const KfdGpu& node) { return gpu_from_driver(node, topology, models[node.device_id]); });
+    hardware.gpus = mapped(driver_gpus, [&](const KfdGpu& node) {
+        return gpu_from_driver(node, topology, model_of(models, node.device_id));
+    });
     hardware.links = links_between_devices(driver_gpus, hardware.gpus);
     const bool all_located = all(hardware.gpus, [](const Gpu& gpu) { return gpu.pci != PciAddress{}; });
     for (const PciGpu& device : topology.gpus) {
         if (device.vendor_id != amd_vendor_id) {
             if (driver_gpus.empty() && usable_for_computing(device)) hardware.gpus.push_back(gpu_from_bus(device, {}));
-        } else if (all_located && device.is_accelerator && models.contains(device.device_id) &&
+        } else if (all_located && device.is_accelerator && model_of(models, device.device_id).id != 0 &&
                    !any(hardware.gpus, [&](const Gpu& gpu) { return gpu.pci == device.pci; })) {
             hardware.driverless_gpus.push_back(device.pci);
         }
@@ -136,15 +152,15 @@ Hardware assemble_hardware(const Topology& topology, const std::vector<KfdGpu>& 
     for (const SmiGpu& gpu : smi_gpus) serials[gpu.pci] = gpu.serial;
     number_packages(hardware.gpus, [&](int one, int other) {
         if (driver_gpus.empty()) return false;
-        const int lanes = models[driver_gpus[one].device_id].package_lanes;
+        const int lanes = model_of(models, driver_gpus[one].device_id).package_lanes;
         return same_serial(serials[hardware.gpus[one].pci], serials[hardware.gpus[other].pci]) ||
                (lanes > 0 && lanes_between(driver_gpus, one, other) == lanes);
     });
+    forget_guessed_packages(hardware.gpus, driver_gpus, models);
     return hardware;
 }
 
-Hardware assemble_hardware(const Topology& topology, const Environment& environment) {
-    std::map<int, GpuModel> models = read_gpu_models(environment);
+Hardware assemble_hardware(const Topology& topology, const std::vector<GpuModel>& models) {
     std::vector<PciGpu> devices = topology.gpus;
     std::erase_if(devices, [](const PciGpu& device) { return !usable_for_computing(device); });
     const auto order = [](const PciGpu& device) {
@@ -155,7 +171,8 @@ Hardware assemble_hardware(const Topology& topology, const Environment& environm
     Hardware hardware = topology.hardware;
     std::vector<std::string> serials;
     for (const PciGpu& device : devices) {
-        Gpu gpu = gpu_from_bus(device, device.vendor_id == amd_vendor_id ? models[device.device_id] : GpuModel{});
+        Gpu gpu =
+            gpu_from_bus(device, device.vendor_id == amd_vendor_id ? model_of(models, device.device_id) : GpuModel{});
         for (; gpu.partition < std::max(count_of(device.smi_indices), 1); ++gpu.partition) {
             hardware.gpus.push_back(gpu);
             serials.push_back(device.serial);

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "probe/mpi_choice.h"
 
 namespace stepcheck {
 namespace {
@@ -15,29 +14,36 @@ void add_named_values(std::map<std::string, std::string>& values, const Message&
 
 }  // namespace
 
-MpiProbe::MpiProbe(const Environment& environment, const Launch& launch, const std::optional<App>& app, bool may_start)
+MpiProbe::MpiProbe(const Environment& environment, const Launch& launch, const MpiChoice& choice,
+                   const std::string& why_not, bool measures)
     : launcher_size_(launch.size), on_first_node_(launch.node_index == 0) {
-    const MpiChoice choice = choose_mpi(environment, app);
-    if (choice.chosen_by.empty()) {
+    if (!why_not.empty()) {
+        why_not_started_ = why_not;
+    } else if (choice.chosen_by.empty()) {
         why_not_started_ = "the program uses no MPI";
-    } else if (!may_start) {
-        why_not_started_ = "--no-mpi was given";
     } else if (!path_exists(worker_path(choice.worker()))) {
         why_not_started_ = "this build has no MPI worker for " + choice.family;
     }
     if (!why_not_started_.empty()) return;
 
-    std::vector<std::string> arguments{"identify"};
     if (launch.launcher.empty() || launch.launcher == "torchrun") {
         why_not_started_ = "no MPI launcher started this process";
     } else if (choice.chosen_by == "default") {
         why_not_started_ = "the launcher set up no PMI; see srun's --mpi option";
-    } else {
-        arguments = {launch.local_size == launch.size ? "one-node" : "many-nodes"};
-        append(arguments, gtl_for_worker(environment, app));
+    }
+    const bool starts = why_not_started_.empty();
+    Environment for_worker = choice.worker_environment(environment);
+    if (!starts) {
+        // Otherwise Cray's PMI would use up the task's one start, and perhaps fork, as soon as it is loaded.
+        for_worker.set("PMI_NO_PREINITIALIZE", "1");
+        for_worker.set("PMI_NO_FORK", "1");
     }
     has_borrowed_library_ = !choice.preload.empty();
-    worker_.emplace(Worker::start("MPI", choice.worker(), arguments, choice.worker_environment(environment)));
+    worker_.emplace(Worker::start("MPI", choice.worker(),
+                                  {!starts    ? "identify"
+                                   : measures ? "measure"
+                                              : "carry"},
+                                  for_worker));
 }
 
 void MpiProbe::finish(Rank& rank, const Deadline& deadline) {
@@ -47,7 +53,7 @@ void MpiProbe::finish(Rank& rank, const Deadline& deadline) {
     if (!worker_) return;
     facts.library = worker_->answer(deadline).map([&](const Message& message) {
         add_named_values(facts.readings, message, 3);
-        return MpiLibrary{message.at(1), real_path(message.at(2)).value_or(message[2])};
+        return MpiLibrary{message.at(1), message.at(2)};
     });
     // The program may find what its MPI needs through a search path of its own, so this is no fault of the job's.
     const std::string output = worker_->failure().value_or(WorkerFailure{}).output;

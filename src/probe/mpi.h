@@ -1,16 +1,18 @@
 #pragma once
 
 #include "probe/launcher.h"
+#include "probe/mpi_choice.h"
 #include "probe/worker.h"
-#include "stepcheck/software.h"
 
 namespace stepcheck {
 
 /// This rank's MPI worker, where one fits the job. It starts at once and runs alongside.
 class MpiProbe {
 public:
-    /// Without a launcher the library is only identified, and with `may_start` false it is not even loaded.
-    MpiProbe(const Environment& environment, const Launch& launch, const std::optional<App>& app, bool may_start);
+    /// Without a launcher the library is only identified, and with a reason in `why_not` it is not even loaded.
+    /// `measures` says that the worker will time transfers, and so has to keep the job's network settings.
+    MpiProbe(const Environment& environment, const Launch& launch, const MpiChoice& choice, const std::string& why_not,
+             bool measures);
 
     /// Fills in `mpi`, and adds any failure.
     void finish(Rank& rank, const Deadline& deadline);

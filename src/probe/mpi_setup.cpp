@@ -11,18 +11,18 @@
 namespace stepcheck {
 namespace {
 
-int hip_major_in(const std::vector<std::string>& needed) {
+HipAbi hip_abi_in(const std::vector<std::string>& needed) {
     constexpr std::string_view stem = "libamdhip64.so.";
     for (const std::string& name : needed) {
-        if (name.starts_with(stem)) return Version::parse(name.substr(stem.size())).value_or(Version{}).major;
+        if (name.starts_with(stem)) return HipAbi{Version::parse(name.substr(stem.size())).value_or(Version{}).major};
     }
-    return 0;
+    return HipAbi::none;
 }
 
 Gtl describe_gtl(const Library& gtl, const Linkage& linkage) {
-    const int major = hip_major_in(gtl.needed);
-    const Library* const hip = linkage.find("libamdhip64.so." + std::to_string(major));
-    return {gtl.path, major, hip == nullptr || hip->found()};
+    const HipAbi abi = hip_abi_in(gtl.needed);
+    const Library* const hip = linkage.find(hip_soname(abi));
+    return {gtl.path, abi, hip == nullptr || hip->found()};
 }
 
 std::optional<Gtl> read_gtl(const std::string& path, const Environment& environment) {
@@ -32,16 +32,16 @@ std::optional<Gtl> read_gtl(const std::string& path, const Environment& environm
 }
 
 /// What a program's other files ask for, whether or not it is there.
-int hip_major_beside_gtl(const Linkage& linkage) {
+HipAbi hip_abi_beside_gtl(const Linkage& linkage) {
     for (const Library& library : linkage.libraries) {
-        const int major = hip_major_in(library.needed);
-        if (major != 0 && !base_name(library.name).starts_with("libmpi_gtl")) return major;
+        const HipAbi abi = hip_abi_in(library.needed);
+        if (abi != HipAbi::none && !base_name(library.name).starts_with("libmpi_gtl")) return abi;
     }
-    return 0;
+    return HipAbi::none;
 }
 
 /// The newest release beside the GTL's own, in RELEASES/VERSION/gtl/lib, whose GTL needs that HIP.
-std::string release_fitting(const Gtl& gtl, int hip_major, const Environment& environment) {
+std::string release_fitting(const Gtl& gtl, HipAbi abi, const Environment& environment) {
     const std::string path = real_path(gtl.path).value_or("");
     const std::size_t end = path.rfind("/gtl/lib/");
     if (end == std::string::npos) return "";
@@ -51,7 +51,7 @@ std::string release_fitting(const Gtl& gtl, int hip_major, const Environment& en
     for (const std::string& name : list_directory(releases)) {
         if (version_of(name) <= version_of(newest)) continue;
         const std::optional<Gtl> other = read_gtl(releases + "/" + name + "/gtl/lib/libmpi_gtl_hsa.so.0", environment);
-        if (other && other->hip_major == hip_major) newest = name;
+        if (other && other->hip_major == abi) newest = name;
     }
     return newest;
 }
@@ -65,14 +65,14 @@ void add_gtl(MpiSetup& setup, const Linkage& linkage, const Environment& environ
         setup.spare_gtl = read_gtl(path, environment);
     }
     if (setup.chosen_by == "program") {
-        setup.hip_major = hip_major_beside_gtl(linkage);
+        setup.hip_major = hip_abi_beside_gtl(linkage);
         // What the program has loaded serves a preloaded GTL too.
         if (setup.spare_gtl && setup.spare_gtl->hip_major == setup.hip_major) setup.spare_gtl->finds_hip = true;
     } else if (software.rocm) {
-        setup.hip_major = software.rocm->version.major;
+        setup.hip_major = hip_abi(software.rocm->version);
     }
     const std::optional<Gtl>& gtl = setup.gtl ? setup.gtl : setup.spare_gtl;
-    if (gtl && setup.hip_major != 0 && gtl->hip_major != setup.hip_major) {
+    if (gtl && setup.hip_major != HipAbi::none && gtl->hip_major != setup.hip_major) {
         setup.fitting_release = release_fitting(*gtl, setup.hip_major, environment);
     }
 }

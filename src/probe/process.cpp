@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace stepcheck {
@@ -36,6 +37,10 @@ MemoryPolicy read_memory_policy() {
 
 /// Zero, or why not. A device cgroup answers EPERM, and the file's mode EACCES.
 int access_error(const std::string& path) { return ::access(path.c_str(), R_OK | W_OK) == 0 ? 0 : errno; }
+
+std::string process_file(int process, const char* name) {
+    return read_file(strfmt("/proc/{}/{}", process, name), 16 * mebibyte).value_or("");
+}
 
 }  // namespace
 
@@ -65,6 +70,21 @@ Rank read_own_rank(const Environment& environment, const CpuSet& cpus, int local
                           "GPU_DEVICE_ORDINAL", "OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY",
                           "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND_TYPE"});
     return rank;
+}
+
+int parent_of_process(int process) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    const std::string status = process_file(process, "stat");
+    const std::vector<std::string> fields = split(status.substr(status.rfind(')') + 1), ' ');
+    return fields.size() > 2 ? to_int(fields[2]).value_or(0) : 0;
+}
+
+std::string process_name(int process) { return std::string(trim(process_file(process, "comm"))); }
+
+std::vector<std::string> arguments_of_process(int process) { return split(process_file(process, "cmdline"), '\0'); }
+
+Environment initial_environment_of(int process) {
+    return Environment::of_assignments(split(process_file(process, "environ"), '\0'));
 }
 
 std::string host_name() {

@@ -22,4 +22,10 @@ Rank read_own_rank(const Environment& environment, const CpuSet& cpus, int local
 
 std::string host_name();
 
+/// These give zero or nothing for a process that has gone or cannot be read.
+int parent_of_process(int process);
+std::string process_name(int process);
+std::vector<std::string> arguments_of_process(int process);
+Environment initial_environment_of(int process);
+
 }  // namespace stepcheck

@@ -7,6 +7,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "loader/resolver.h"
+#include "probe/flux.h"
 
 namespace stepcheck {
 namespace {
@@ -15,24 +16,32 @@ bool has_variable_starting(const Environment& environment, std::string_view pref
     return any(environment.variables(), [&](const auto& entry) { return entry.first.starts_with(prefix); });
 }
 
-/// The names that RCCL gives to dlopen, which changed with its releases.
-std::vector<std::string> rccl_plugin_names(const Environment& environment) {
-    const std::string chosen = environment.text("NCCL_NET_PLUGIN");
-    if (chosen.empty()) return {"librccl-net.so", "libnccl-net.so"};
-    return {chosen, "librccl-net-" + chosen + ".so", "libnccl-net-" + chosen + ".so"};
+const std::vector<std::string> rccl_default_plugins{"librccl-net.so", "libnccl-net.so"};
+
+/// The names that RCCL gives to dlopen. It has one default, which ROCm 7.2 took over from NCCL.
+std::vector<std::string> rccl_plugin_names(const Environment& environment, const std::optional<Version>& rccl) {
+    std::vector<std::string> names;
+    for (const std::string& entry : split(environment.text("NCCL_NET_PLUGIN"), ',')) {
+        append(names, {entry, "librccl-net-" + entry + ".so", "libnccl-net-" + entry + ".so"});
+    }
+    if (!names.empty()) return names;
+    if (!rccl) return rccl_default_plugins;
+    return {rccl_default_plugins[same_series(*rccl, {7, 2}) ? 1 : 0]};
 }
 
-std::string find_rccl_plugin(const Environment& environment, const std::optional<App>& app) {
-    const std::vector<std::string> names = rccl_plugin_names(environment);
-    if (contains(names.front(), "/")) return path_exists(names.front()) ? names.front() : "";
+std::string find_rccl_plugin(const std::vector<std::string>& names, Environment environment,
+                             const std::optional<App>& app) {
     // RCCL's own search path has its directory.
-    Environment search = environment;
     if (app && !app->rccl_library.empty()) {
         std::vector<std::string> directories = environment.list("LD_LIBRARY_PATH");
         directories.push_back(directory_name(app->rccl_library));
-        search.set("LD_LIBRARY_PATH", join(directories, ":"));
+        environment.set("LD_LIBRARY_PATH", join(directories, ":"));
     }
-    return find_library(names, search).path;
+    for (const std::string& name : names) {
+        std::string path = name.empty() || contains(name, "/") ? name : find_library({name}, environment).path;
+        if (path_exists(path)) return path;
+    }
+    return "";
 }
 
 /// The network file system that `path` is on, or would be made on. Empty for a local one.
@@ -49,7 +58,7 @@ std::string network_file_system(std::string path) {
 
 std::optional<LockedMemory> read_locked_memory(const Environment& environment) {
     const bool in_job =
-        environment.has("SLURMD_NODENAME") || environment.has("FLUX_JOB_ID") || environment.has("PBS_JOBID");
+        environment.has("SLURMD_NODENAME") || is_in_flux_allocation(environment) || environment.has("PBS_JOBID");
     rlimit limit{};
     if (!in_job || list_directory("/sys/class/infiniband").empty() || ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0) {
         return std::nullopt;
@@ -60,7 +69,8 @@ std::optional<LockedMemory> read_locked_memory(const Environment& environment) {
     return LockedMemory{kibibytes(limit.rlim_cur), kibibytes(limit.rlim_max)};
 }
 
-std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app) {
+std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app,
+                                             const std::optional<Version>& release) {
     // Sites set NCCL_ variables for everyone, so they count only where the program cannot say for itself.
     const bool linked = app && !app->rccl_library.empty();
     const bool configured = has_variable_starting(environment, "NCCL_") || has_variable_starting(environment, "RCCL_");
@@ -71,8 +81,13 @@ std::optional<RcclNetwork> read_rccl_network(const Environment& environment, con
     network.interfaces = list_directory("/sys/class/net");
     // Containers' interfaces have random names, which would keep equal nodes apart.
     std::erase_if(network.interfaces, [](const std::string& name) { return name == "lo" || name.starts_with("veth"); });
-    network.plugin = find_rccl_plugin(environment, app);
-    if (network.plugin.empty()) return network;
+    const std::vector<std::string> names = rccl_plugin_names(environment, release);
+    network.plugin = find_rccl_plugin(names, environment, app);
+    if (network.plugin.empty()) {
+        network.sought = names.front();
+        network.other_plugin = find_rccl_plugin(rccl_default_plugins, environment, app);
+        return network;
+    }
     for (const Library& library : resolve_libraries(network.plugin, environment).value_or(Linkage{}).libraries) {
         const bool app_brings_it =
             app && app->linkage && app->linkage->find(library.name.substr(0, library.name.find(".so"))) != nullptr;

@@ -12,7 +12,8 @@
 namespace stepcheck {
 
 std::optional<LockedMemory> read_locked_memory(const Environment& environment);
-std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app);
+std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app,
+                                             const std::optional<Version>& release);
 std::vector<SharedCache> find_shared_caches(const Environment& environment, const std::optional<App>& app);
 
 /// Whether the IOMMU translates the addresses of an AMD GPU, as it does without iommu=pt.

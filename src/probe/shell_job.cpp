@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "probe/flux.h"
 #include "probe/process.h"
 #include "stepcheck/host_list.h"
 
@@ -38,7 +39,10 @@ Fact<bool> ask_whether_running(Environment environment, const std::string& id) {
 std::optional<ShellJob> read_shell_job(const Environment& environment) {
     ShellJob job;
     job.id = environment.get("SLURM_JOB_ID").value_or(environment.text("SLURM_JOBID"));
-    if (job.id.empty()) return std::nullopt;
+    if (job.id.empty()) {
+        if (!is_in_flux_allocation(environment)) return std::nullopt;
+        return ShellJob{environment.text("FLUX_JOB_ID"), flux_node_count(environment).value_or(1)};
+    }
     job.nodes = environment.number("SLURM_JOB_NUM_NODES").value_or(1);
     job.on_its_nodes = is_on_job_nodes(environment);
     if (!job.on_its_nodes) job.is_running = ask_whether_running(environment, job.id);

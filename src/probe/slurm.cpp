@@ -42,6 +42,13 @@ std::optional<std::string> job_cpuset_file(std::string_view cgroups) {
     return file;
 }
 
+bool tasks_share_a_mask(const Environment& environment) {
+    const std::string type = environment.get("SLURM_CPU_BIND_TYPE").value_or("none");
+    // On a part of a node, Slurm turns --cpu-bind=none into one mask for the step.
+    return type == "none" ||
+           (type == "mask_cpu:" && sorted_set(split(environment.text("SLURM_CPU_BIND_LIST"), ',')).size() == 1);
+}
+
 Allocation read_allocation(const Environment& environment) {
     Allocation allocation;
     if (!environment.has("SLURMD_NODENAME")) return allocation;
@@ -57,12 +64,7 @@ Allocation read_allocation(const Environment& environment) {
 }
 
 Fact<Version> read_slurm_version(const Environment& environment, const Deadline& deadline) {
-    // The search of PATH can hang on a dead file system, and posix_spawn would hang with it.
-    Child asker = Child::fork([&](Channel&) {
-        const std::vector<std::string> command{"srun", "--version"};
-        ::execvpe("srun", exec_arguments(command).data(), exec_arguments(environment.assignments()).data());
-        ::_exit(127);
-    });
+    Child asker = Child::spawn({"srun", "--version"}, environment);
     if (const Ending ending = asker.finish(deadline); !ending.succeeded()) return unknown("srun " + ending.describe());
     const std::string answer = asker.output();  // Such as "slurm-wlm 22.05.8".
     return Version::parse(answer.substr(answer.rfind(' ') + 1));

@@ -14,6 +14,9 @@ std::optional<int> count_for_node(std::string_view list, int node);
 /// The job's share of this node, as far as Slurm tells it. All but `cpuset`, and nothing on a login node.
 Allocation read_allocation(const Environment& environment);
 
+/// Whether srun gave all tasks of this node one mask, or bound none.
+bool tasks_share_a_mask(const Environment& environment);
+
 /// The file with the CPUs of the job that a step's cgroup is in, from the text of /proc/self/cgroup.
 std::optional<std::string> job_cpuset_file(std::string_view cgroups);
 

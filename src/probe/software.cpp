@@ -72,6 +72,14 @@ void add_rocm(Software& software, const Environment& environment, const RocmTabl
     }
 }
 
+/// The ROCm release of the program's RCCL, or else the one in use.
+std::optional<Version> rccl_release(const Software& software, RocmFinder& finder) {
+    if (software.app && !software.app->rccl_library.empty()) {
+        if (const std::optional<RocmRelease> own = finder.release_of(software.app->rccl_library)) return own->version;
+    }
+    return software.rocm ? std::optional(software.rocm->version) : std::nullopt;
+}
+
 std::optional<bool> read_sramecc() {
     for (const KfdGpu& gpu : read_kfd_gpus()) {
         if (gpu.readable) return gpu.has_sramecc;
@@ -84,13 +92,6 @@ void add_app_details(Software& software, const Environment& environment) {
     app.device_code = find_device_code(*app.linkage, software.installs);
     app.spares = find_spares(environment, *app.linkage, software.installs);
     if (!app.device_code.empty()) software.gpu_sramecc = read_sramecc();
-}
-
-bool may_need_rocm_module(const Software& software) {
-    const auto is_missing = [](const Library& library) { return !library.found(); };
-    const auto is_stray = [&](const RocmPart& part) { return part.release != software.rocm_parts.front().release; };
-    return !software.stale_paths.empty() || any(software.rocm_parts, is_stray) ||
-           (software.app && software.app->linkage && any(software.app->linkage->libraries, is_missing));
 }
 
 /// The installation whose tools the user would expect: that of ROCM_PATH, the module, the runtime or the host.
@@ -164,16 +165,13 @@ Software probe_software(const Environment& environment, const std::optional<App>
     software.installs = finder.seen();
 
     if (app && app->linkage) add_app_details(software, environment);
-    // MODULEPATH is on a shared file system, which thousands of healthy nodes should not be made to list.
-    if (depth == Depth::doctor || may_need_rocm_module(software)) {
-        software.rocm_modules = available_modules(environment, "rocm");
-    }
+    if (depth == Depth::doctor) software.rocm_modules = available_modules(environment, "rocm");
     if (depth == Depth::doctor && !app) software.cray_mpi_library = default_cray_mpi(environment);
     software.job_elsewhere = job_elsewhere(environment);
     software.mpi = probe_mpi_setup(environment, software);
     software.bad_locales = find_bad_locales(environment);
     software.locked_memory = read_locked_memory(environment);
-    software.rccl = read_rccl_network(environment, app);
+    software.rccl = read_rccl_network(environment, app, rccl_release(software, finder));
     software.shared_caches = find_shared_caches(environment, app);
     return software;
 }

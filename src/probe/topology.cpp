@@ -28,7 +28,9 @@ using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>
 
 constexpr int amd_vendor = 0x1002;
 constexpr int nvidia_vendor = 0x10de;
-constexpr int cray_vendor = 0x17db;
+
+/// Slingshot 200 is Cray's, and Slingshot 400 is one of HPE's many devices.
+bool is_slingshot(int vendor, int device) { return vendor == 0x17db || (vendor == 0x1590 && device == 0x0371); }
 
 Hwloc start_hwloc() {
     // Plugins would load vendor code into this process, and a scheduler's XML file shows only the job's part.
@@ -140,7 +142,7 @@ std::optional<PciGpu> as_gpu(const PciDevice& device) {
 
 /// Slingshot and OpenFabrics devices, by the name of their interface where they have one.
 std::optional<Nic> as_fast_nic(const PciDevice& device) {
-    bool fast = device.object->attr->pcidev.vendor_id == cray_vendor;
+    bool fast = is_slingshot(device.object->attr->pcidev.vendor_id, device.object->attr->pcidev.device_id);
     std::string name;
     for (hwloc_obj_t os_device : device.os_devices) {
         const bool is_fabric = os_device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;

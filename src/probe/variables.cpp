@@ -1,6 +1,7 @@
 #include "probe/variables.h"
 
 #include "base/lists.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace stepcheck {
@@ -63,13 +64,11 @@ bool is_listed_variable(const std::string& name) {
 
 /// A family such as NCCL_ is open to any name, so some of its members are still kept out.
 bool is_withheld_variable(const std::string& name) {
-    static const std::vector<std::string_view> credentials{"token", "key",  "secret", "pass",
-                                                           "jwt",   "auth", "cred",   "cookie"};
     static const std::vector<std::string_view> per_process{"_file",           "hostid", "comm_id",     "cu_mask",
                                                            "ucx_net_devices", "fi_psm", "fi_cxi_coll", "hostname"};
     const std::string lower = to_lower(name);
     const auto is_in_name = [&](std::string_view word) { return contains(lower, word); };
-    return any(credentials, is_in_name) || any(per_process, is_in_name);
+    return names_a_secret(name) || any(per_process, is_in_name);
 }
 
 }  // namespace

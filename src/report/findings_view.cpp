@@ -46,6 +46,7 @@ void write_findings(Output& out, const Report& report) {
         out.paragraph({{strfmt("{}[{}]", to_string(finding.severity), finding.id), style_of(finding.severity)}, {": "}},
                       finding.summary, 4);
         for (const std::string& line : finding.evidence) out.paragraph({{"  "}}, line, 4);
+        for (const Consequence& consequence : finding.consequences) out.paragraph({{"  "}}, to_string(consequence), 4);
         if (const std::string where = whereabouts(finding, report.job); !where.empty())
             out.paragraph({{"  where: "}}, where, 4);
         std::string label = "  fix: ";

@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "derive/locality.h"
+#include "derive/resources.h"
 #include "derive/uuids.h"
 #include "derive/visibility.h"
 #include "report/finding_json.h"
@@ -92,11 +93,14 @@ void write_ranks_json(Output& out, const Report& report) {
     }
 }
 
-Json node_json(const Node& node) {
+Json node_json(const Job& job, const Node& node) {
     Json json{{"hosts", node.host_names()},
               {"hardware", node.layout.hardware},
               {"software", node.layout.software},
-              {"allocation", encode(node.layout.allocation)}};
+              {"allocation", encode(node.layout.allocation)},
+              {"job_gcds", resources_of(job, node).gcds},
+              {"hidden_gcds", indices_where(numbers_below(count_of(node.hardware.gpus)),
+                                            [&](int gcd) { return node.is_hidden(gcd); })}};
     for (const Host* host : node.hosts) {
         if (!host->gpu_used_mib.empty()) json["gpu_used_mib"].push_back(host->gpu_used_mib);
     }
@@ -133,7 +137,7 @@ void write_json(Output& out, const Report& report) {
     });
     write_member("passed", assessment.passed);
     write_member("ignored", assessment.ignored);
-    write_list(out, "nodes", job.nodes, node_json);
+    write_list(out, "nodes", job.nodes, [&](const Node& node) { return node_json(job, node); });
     write_list(out, "hardware", job.snapshot.hardware, encoded);
     write_list(out, "software", job.snapshot.software, encoded);
     out.raw(",\n \"ranks\":[");

@@ -28,12 +28,8 @@ std::string answer_word(const Signal& signal) { return !signal.answer ? "unknown
 std::vector<std::string> own_mpi_settings(const Job& job) {
     std::vector<std::string> settings;
     for (const Node& node : job.nodes) {
-        const bool has_policy =
-            job.site.nic_policy == "NUMA" || node.software.variables.contains("MPICH_OFI_NIC_POLICY");
         for (const Rank& rank : node.ranks) {
-            for (const auto& [name, value] : rank.mpi.overrides) {
-                if (name != "MPICH_OFI_NIC_POLICY" || has_policy) settings.push_back(name + "=" + value);
-            }
+            for (const auto& [name, value] : rank.mpi.overrides) settings.push_back(name + "=" + value);
         }
         const MpiSetup& setup = node.software.mpi;
         const MpiFacts& facts = mpi_witness(node).mpi;
@@ -123,7 +119,10 @@ void write_mpi_section(Output& out, const Report& report) {
         if (const GpuSupport support = gpu_support(job); support.mpi) write_signals(out, support);
     }
     if (const std::vector<LinkClass> classes = link_classes(job); !classes.empty()) write_speeds(out, classes);
-    if (const std::vector<std::string> settings = own_mpi_settings(job); !settings.empty()) {
+    std::vector<std::string> settings = own_mpi_settings(job);
+    // The worker changes the policy in healthy jobs too, where that is of no interest.
+    if (report.assessment.find("nic-policy-aborts") == nullptr) std::erase(settings, "MPICH_OFI_NIC_POLICY=BLOCK");
+    if (!settings.empty()) {
         out.line();
         out.paragraph({},
                       strfmt("So that MPI_Init would not abort, stepcheck's own MPI ran with {}. Your job is judged "

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "derive/locality.h"
 #include "derive/resources.h"
+#include "derive/terms.h"
 #include "derive/visibility.h"
 #include "report/header.h"
 
@@ -36,19 +37,6 @@ private:
     }
     std::vector<std::string> lists_;
 };
-
-/// What a vendor calls things.
-struct Terms {
-    std::string variable;
-    std::string runtime;
-    std::string device;
-};
-
-Terms terms_of(const Hardware& hardware) {
-    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == "NVIDIA")
-        return {"CUDA_VISIBLE_DEVICES", "CUDA", "GPU"};
-    return {"ROCR_VISIBLE_DEVICES", "HIP", "GCD"};
-}
 
 /// Numbers in their own order, with rising runs folded.
 std::string ordered_ranges(const std::vector<int>& numbers) {
@@ -153,7 +141,9 @@ void write_threads(Output& out, const Node& node, const std::vector<int>& positi
     }
 }
 
-std::string xgmi_peers(const Hardware& hardware, int gcd) {
+std::string xgmi_peers(const Job& job, const Node& node, int gcd) {
+    const Hardware& hardware = node.hardware;
+    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == "AMD" && job.snapshot.command != "plan") return "unknown";
     std::vector<int> peers;
     for (const GpuLink& link : hardware.links) {
         if (link.from == gcd || link.to == gcd) peers.push_back(link.from + link.to - gcd);
@@ -161,10 +151,12 @@ std::string xgmi_peers(const Hardware& hardware, int gcd) {
     return number_ranges(peers);
 }
 
-void write_gpus(Output& out, const Node& node) {
+void write_gpus(Output& out, const Job& job, const Node& node) {
     const Hardware& hardware = node.hardware;
     const std::vector<int>& used_mib = node.hosts.front()->gpu_used_mib;
-    const bool has_packages = hardware.gpus.back().package < count_of(hardware.gpus) - 1;
+    const bool has_packages =
+        sorted_set(mapped(hardware.gpus, [](const Gpu& gpu) { return gpu.package; })).size() < hardware.gpus.size();
+    const std::vector<int> own = resources_of(job, node).gcds;
     const bool partitioned = any(hardware.gpus, [](const Gpu& gpu) { return gpu.partition > 0; });
     Footnotes notes;
     std::vector<Row> rows;
@@ -177,22 +169,28 @@ void write_gpus(Output& out, const Node& node) {
             gcds.push_back(first);
             if (!used_mib.empty()) used = std::max(used, used_mib[first]);
         }
+        const int owned = count_of(indices_where(gcds, [&](int gcd) { return has(own, gcd); }));
+        const Span ownership =
+            owned == 0 ? Span{"no", Style::dim} : Span{owned == count_of(gcds) ? "yes" : "some", Style::good};
         rows.push_back(
             {{number_ranges(gcds)},
+             own.size() == hardware.gpus.size() ? Span{} : ownership,
              {gpu.pci == PciAddress{} ? "hidden" : to_string(gpu.pci)},
              {partitioned ? number_ranges(mapped(gcds, [&](int gcd) { return hardware.gpus[gcd].partition; })) : ""},
              {shorten(gpu.model, 24)},
              {gpu.gfx},
-             {has_packages ? std::to_string(gpu.package) : ""},
+             {!has_packages     ? ""
+              : gpu.package < 0 ? "unknown"
+                                : std::to_string(gpu.package)},
              {number_ranges(numa_domains_of(hardware, gpu.nearest_cpus))},
              {notes.cell(number_ranges(cores_of(hardware, gpu.nearest_cpus)))},
              {nics_of(hardware, gcds)},
-             {notes.cell(xgmi_peers(hardware, gcds.front()))},
+             {notes.cell(xgmi_peers(job, node, gcds.front()))},
              {used < 0 ? "" : strfmt("{} MiB", used)}});
     }
     out.line();
-    out.table({">" + terms_of(hardware).device, "BUS ID", "PARTS", "MODEL", "GFX", ">PACKAGE", ">NUMA", "CORES", "NIC",
-               "XGMI TO", ">IN USE"},
+    out.table({">" + terms_of(hardware).device, "YOURS", "BUS ID", "PARTS", "MODEL", "GFX", ">PACKAGE", ">NUMA",
+               "CORES", "NIC", "XGMI TO", ">IN USE"},
               rows);
     notes.write(out);
 }
@@ -217,7 +215,7 @@ std::string absence_of_gpus(const Node& node) {
 
 }  // namespace
 
-void write_node(Output& out, const Node& node, const Node* usual) {
+void write_node(Output& out, const Job& job, const Node& node, const Node* usual) {
     std::vector<int> positions = numbers_below(count_of(node.ranks));
     if (usual != nullptr && usual->ranks.size() == node.ranks.size()) {
         std::erase_if(positions, [&](int i) {
@@ -242,7 +240,7 @@ void write_node(Output& out, const Node& node, const Node* usual) {
     if (const std::string why = absence_of_gpus(node); !why.empty()) out.paragraph({{"No GPU: "}}, why, 2);
     const bool shows_gpus =
         usual == nullptr || (new_hardware && node.hardware.gpus.size() != usual->hardware.gpus.size());
-    if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, node);
+    if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, job, node);
 }
 
 }  // namespace stepcheck

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "check/software_facts.h"
+#include "derive/terms.h"
 #include "report/doctor_view.h"
 
 namespace stepcheck {
@@ -14,8 +15,11 @@ std::string software_summary(const Job& job) {
     const Fact<GpuRuntime> runtime =
         software.shell ? node.ranks.front().runtime : first_known(job, [](const Rank& rank) { return rank.runtime; });
     std::vector<std::string> parts;
-    if (software.rocm && !(runtime && runtime->api == "CUDA")) parts.push_back(release_text(*software.rocm));
-    const char* const absent = software.hip_library.empty() ? "no HIP runtime" : "HIP did not start";
+    const bool is_cuda = (runtime ? runtime->api : terms_of(node.hardware).runtime) == "CUDA";
+    if (software.rocm && !is_cuda) parts.push_back(release_text(*software.rocm));
+    const char* const absent = is_cuda                        ? "CUDA did not start"
+                               : software.hip_library.empty() ? "no HIP runtime"
+                                                              : "HIP did not start";
     parts.push_back(runtime ? strfmt("{} {}", runtime->api, to_string(runtime->version)) : absent);
     if (software.driver) parts.push_back("driver " + *software.driver);
     return join(parts, ", ");

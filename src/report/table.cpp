@@ -27,14 +27,14 @@ void write_kinds(Output& out, const Report& report) {
     for (int kind = 0; kind < std::min(count_of(nodes), most_kinds_shown); ++kind) {
         const Node& node = nodes[kind];
         write_kind_title(out, node);
-        write_node(out, node, kind == 0 ? nullptr : &nodes.front());
+        write_node(out, report.job, node, kind == 0 ? nullptr : &nodes.front());
         if (report.shows_trace) write_trace(out, node);
     }
     if (count_of(nodes) > most_kinds_shown) {
         out.line();
         out.line(strfmt("{} more kinds of node are in --format json", count_of(nodes) - most_kinds_shown), Style::dim);
     }
-    if (report.shows_trace) write_trace_moral(out);
+    if (report.shows_trace) write_trace_moral(out, nodes.front().hardware);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "derive/terms.h"
 #include "derive/visibility.h"
 
 namespace stepcheck {
@@ -16,21 +16,25 @@ struct TraceLine {
     bool operator==(const TraceLine&) const = default;
 };
 
-std::string renumbering(const std::vector<int>& gcds) {
+std::string renumbering(const Terms& terms, const std::vector<int>& gcds) {
     if (gcds.empty()) return "no GPU";
-    if (gcds.size() > 1 && gcds == numbers_below(count_of(gcds))) return strfmt("GCDs {0} as {0}", number_ranges(gcds));
-    return join(mapped(numbers_below(count_of(gcds)), [&](int i) { return strfmt("GCD {} as {}", gcds[i], i); }), ", ");
+    if (gcds.size() > 1 && gcds == numbers_below(count_of(gcds)))
+        return strfmt("{0}s {1} as {1}", terms.device, number_ranges(gcds));
+    return join(
+        mapped(numbers_below(count_of(gcds)), [&](int i) { return strfmt("{} {} as {}", terms.device, gcds[i], i); }),
+        ", ");
 }
 
 void add_runtime_lines(std::vector<TraceLine>& lines, const Node& node, int i, const Trace& trace) {
-    const std::string api = node.ranks[i].runtime ? node.ranks[i].runtime->api : "HIP";
+    const Terms terms = terms_of(node.hardware);
+    const std::string api = node.ranks[i].runtime ? node.ranks[i].runtime->api : terms.runtime;
     if (!node.gpus[i]) {
         lines.push_back({api, "gave no answer: " + node.gpus[i].error().reason, Style::warning});
         return;
     }
     int index = 0;
     const auto devices = mapped(*node.gpus[i], [&](const SeenGpu& gpu) {
-        return strfmt("device {} is {}{}", index++, gpu.gcd < 0 ? "" : strfmt("GCD {} at ", gpu.gcd),
+        return strfmt("device {} is {}{}", index++, gpu.gcd < 0 ? "" : strfmt("{} {} at ", terms.device, gpu.gcd),
                       to_string(gpu.pci));
     });
     lines.push_back({api, devices.empty() ? "has no device" : join(devices, ", ")});
@@ -43,13 +47,14 @@ std::vector<TraceLine> trace_lines(const Node& node, int i) {
     constexpr int most_dropped_shown = 8;
     const Rank& rank = node.ranks[i];
     const Trace trace = trace_visibility(node.hardware, rank);
+    const Terms terms = terms_of(node.hardware);
     std::vector<TraceLine> lines{
-        {"node", "has " + gcd_words(numbers_below(count_of(node.hardware.gpus)))},
-        {"device cgroup", rank.denied_gcds.empty() ? "hides nothing" : "keeps " + renumbering(trace.openable)}};
-    if (!rank.variables.contains("ROCR_VISIBLE_DEVICES")) lines.push_back({"ROCR_VISIBLE_DEVICES", "is unset"});
+        {"node", "has " + gcd_words(node.hardware, numbers_below(count_of(node.hardware.gpus)))},
+        {"device cgroup", rank.denied_gcds.empty() ? "hides nothing" : "keeps " + renumbering(terms, trace.openable)}};
+    if (!rank.variables.contains(terms.variable)) lines.push_back({terms.variable, "is unset"});
     for (const Filter& filter : trace.filters) {
         lines.push_back({filter.variable, strfmt("is {}, and keeps {}", shell_word(shorten(filter.value, 200)),
-                                                 renumbering(filter.kept))});
+                                                 renumbering(terms, filter.kept))});
         for (int k = 0; k < std::min(count_of(filter.dropped), most_dropped_shown); ++k) {
             const DroppedEntry& dropped = filter.dropped[k];
             lines.push_back({"  dropped", strfmt("'{}' {}", shorten(dropped.entry, 40), describe(dropped, filter)),
@@ -84,12 +89,13 @@ void write_trace(Output& out, const Node& node) {
     }
 }
 
-void write_trace_moral(Output& out) {
+void write_trace_moral(Output& out, const Hardware& hardware) {
     out.line();
     out.paragraph(
         {},
-        "Each step numbers the GPUs that it keeps from 0 again. So a rank with one GPU always calls it device 0 "
-        "(RT_GPU_ID 0), whichever it is. To tell GPUs apart, compare the GCD or the bus ID.",
+        strfmt("Each step numbers the GPUs that it keeps from 0 again. So a rank with one GPU always calls it device 0 "
+               "(RT_GPU_ID 0), whichever it is. To tell GPUs apart, compare the {} or the bus ID.",
+               terms_of(hardware).device),
         0);
 }
 

@@ -9,6 +9,6 @@ namespace stepcheck {
 void write_trace(Output& out, const Node& node);
 
 /// What to learn from the traces.
-void write_trace_moral(Output& out);
+void write_trace_moral(Output& out, const Hardware& hardware);
 
 }  // namespace stepcheck

@@ -1,7 +1,9 @@
 #include "site/board.h"
 
+#include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/text.h"
 
 namespace stepcheck {
 namespace {
@@ -68,6 +70,30 @@ Hardware read_board(const TomlTable& table) {
         hardware.nics.push_back({entry.required_text("name"), read_address(entry), read_nearest(entry, hardware)});
     }
     return hardware;
+}
+
+std::vector<Hardware> known_boards(const Environment& environment, DataScope scope) {
+    std::vector<Hardware> boards;
+    for (const DataSource& source : data_sources(environment, "boards", scope)) {
+        try {
+            boards.insert(boards.begin(), read_board(TomlTable::parse(source.read())));
+        } catch (const InputError&) {
+            continue;
+        }
+    }
+    return boards;
+}
+
+void fill_in_packages(Hardware& hardware, const std::vector<Hardware>& boards) {
+    if (all(hardware.gpus, [](const Gpu& gpu) { return gpu.package >= 0; })) return;
+    const auto addresses = [](const Hardware& node) {
+        return mapped(node.gpus, [](const Gpu& gpu) { return gpu.pci; });
+    };
+    for (const Hardware& board : boards) {
+        if (to_lower(board.board) != to_lower(hardware.board) || addresses(board) != addresses(hardware)) continue;
+        for (std::size_t gcd = 0; gcd < board.gpus.size(); ++gcd) hardware.gpus[gcd].package = board.gpus[gcd].package;
+        return;
+    }
 }
 
 }  // namespace stepcheck

@@ -10,20 +10,21 @@
 namespace stepcheck {
 namespace {
 
-const std::string site_variable = "STEPCHECK_SITE";
-
-std::string stem_of(const std::string& path) {
-    const std::string name = base_name(path);
-    return name.substr(0, name.rfind(".toml"));
+Hardware board_of(const TomlTable& profile, const std::string& name, const Environment& environment, DataScope scope) {
+    const std::vector<DataSource> boards = data_sources(environment, "boards", scope);
+    for (auto board = boards.rbegin(); board != boards.rend(); ++board) {
+        if (board->stem() == name) return read_board(TomlTable::parse(board->read()));
+    }
+    const auto names = mapped(boards, [](const DataSource& board) { return board.stem(); });
+    profile.refuse("board", strfmt("there is no board '{}'; there are {}", shorten(name, 60), join(names, ", ")));
 }
 
-Hardware board_of(const TomlTable& profile, const std::string& name, const Environment& environment) {
-    const std::vector<DataFile> files = data_files(environment, "boards");
-    for (auto file = files.rbegin(); file != files.rend(); ++file) {
-        if (stem_of(file->path) == name) return read_board(TomlTable::parse(*file));
+std::map<std::string, std::vector<std::string>> read_signs(const TomlTable& profile) {
+    std::map<std::string, std::vector<std::string>> signs;
+    if (const std::optional<TomlTable> detect = profile.table("detect")) {
+        for (const std::string& variable : detect->keys()) signs[variable] = detect->texts(variable);
     }
-    const auto names = mapped(files, [](const DataFile& file) { return stem_of(file.path); });
-    profile.refuse("board", strfmt("there is no board '{}'; there are {}", shorten(name, 60), join(names, ", ")));
+    return signs;
 }
 
 std::vector<std::string> read_muted(const TomlTable& profile) {
@@ -38,12 +39,11 @@ std::vector<std::string> read_muted(const TomlTable& profile) {
     return muted;
 }
 
-Site read_site(const DataFile& file, const Environment& environment) {
-    const TomlTable profile = TomlTable::parse(file);
+Site read_site(const std::string& name, const TomlTable& profile, const Environment& environment, DataScope scope) {
     profile.allow_only({"title", "helpdesk", "board", "reserved_cores", "launcher", "form", "trust_closest",
-                        "nic_policy", "mute", "batch_options", "batch_setup", "detect"});
+                        "nic_policy", "mute", "batch_options", "batch_setup", "gpu_option", "account", "detect"});
     Site site;
-    site.name = stem_of(file.path);
+    site.name = name;
     site.title = profile.text("title").value_or(site.name);
     site.helpdesk = profile.text("helpdesk").value_or("");
     site.launcher = profile.choice("launcher", {"srun", "mpirun", "flux"}).value_or("srun");
@@ -54,20 +54,30 @@ Site read_site(const DataFile& file, const Environment& environment) {
     site.muted = read_muted(profile);
     site.batch_options = profile.texts("batch_options");
     site.batch_setup = profile.texts("batch_setup");
+    site.gpu_option = profile.choice("gpu_option", {"gpus-per-node", "gres"}).value_or(site.gpu_option);
+    site.account = profile.text("account").value_or(site.account);
     site.reserved_cores = read_cpu_list(profile, "reserved_cores");
     if (const std::optional<std::string> board = profile.text("board"))
-        site.node = board_of(profile, *board, environment);
-    if (const std::optional<TomlTable> detect = profile.table("detect")) {
-        for (const std::string& variable : detect->keys()) site.signs[variable] = detect->texts(variable);
-    }
+        site.node = board_of(profile, *board, environment, scope);
+    site.signs = read_signs(profile);
     return site;
 }
 
-bool shows_signs(const Site& site, const Environment::Variables& variables) {
-    return any(site.signs, [&](const auto& sign) {
-        const std::optional<std::string> value = lookup(variables, sign.first);
-        return value && any(sign.second,
-                            [&](const auto& wanted) { return wanted == "*" || to_lower(wanted) == to_lower(*value); });
+/// LOADEDMODULES stands for the name of each loaded module.
+std::vector<std::string> values_of(const Environment& environment, const std::string& variable) {
+    if (!environment.has(variable)) return {};
+    std::vector<std::string> values{to_lower(environment.text(variable))};
+    if (variable != "LOADEDMODULES") return values;
+    for (const std::string& module : environment.list(variable))
+        values.push_back(to_lower(module.substr(0, module.find('/'))));
+    return values;
+}
+
+bool shows_signs(const TomlTable& profile, const Environment& environment) {
+    return any(read_signs(profile), [&](const auto& sign) {
+        const std::vector<std::string> values = values_of(environment, sign.first);
+        return !values.empty() &&
+               any(sign.second, [&](const auto& wanted) { return wanted == "*" || has(values, to_lower(wanted)); });
     });
 }
 
@@ -85,27 +95,48 @@ CpuSet reserved_cpus(const Site& site, const Hardware& hardware) {
     return cpus;
 }
 
-std::vector<Site> known_sites(const Environment& environment) {
-    std::vector<Site> sites;
-    for (const DataFile& file : data_files(environment, "sites")) {
-        Site site = read_site(file, environment);
-        std::erase_if(sites, [&](const Site& earlier) { return earlier.name == site.name; });
-        sites.insert(sites.begin(), std::move(site));
+std::vector<std::string> site_names(const Environment& environment) {
+    return sorted_set(
+        mapped(data_sources(environment, "sites"), [](const DataSource& source) { return source.stem(); }));
+}
+
+std::string named_site(const Environment& environment, const std::optional<std::string>& option) {
+    return option.value_or(environment.text("STEPCHECK_SITE"));
+}
+
+DetectedSite detect_site(const Environment& environment, DataScope scope) {
+    DetectedSite found;
+    std::vector<std::string> names;
+    const std::vector<DataSource> sources = data_sources(environment, "sites", scope);
+    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
+        const std::string name = source->stem();
+        if (has(names, name)) continue;
+        try {
+            const TomlTable profile = TomlTable::parse(source->read());
+            const bool is_this_site = shows_signs(profile, environment);
+            if (is_this_site || name == "generic") found.site = read_site(name, profile, environment, scope);
+            if (is_this_site) break;
+            names.push_back(name);
+        } catch (const InputError& error) {
+            found.skipped.emplace_back(error.what());
+        }
     }
-    return sites;
+    return found;
 }
 
 Site choose_site(const Environment& environment, const std::optional<std::string>& name) {
-    const std::string wanted = name.value_or(environment.text(site_variable));
-    if (names_a_file(wanted)) return read_site({wanted, read_input_file(wanted, mebibyte)}, environment);
-    const std::vector<Site> sites = known_sites(environment);
-    for (const Site& site : sites) {
-        if (wanted.empty() ? shows_signs(site, environment.variables()) : to_lower(site.name) == to_lower(wanted))
-            return site;
+    const std::string wanted = named_site(environment, name);
+    if (wanted.empty()) return detect_site(environment, DataScope::all).site;
+    const auto read = [&](const DataSource& source) {
+        return read_site(source.stem(), TomlTable::parse(source.read()), environment, DataScope::all);
+    };
+    if (names_a_file(wanted)) return read({wanted, std::nullopt});
+    const std::vector<DataSource> sources = data_sources(environment, "sites");
+    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
+        if (to_lower(source->stem()) == to_lower(wanted)) return read(*source);
     }
-    if (wanted.empty()) return choose_site(environment, "generic");
-    const auto names = sorted_set(mapped(sites, [](const Site& site) { return site.name; }));
-    throw InputError(strfmt("unknown site '{}'; there are {}", shorten(wanted, 60), join(names, ", ")));
+    throw UsageError(
+        strfmt("unknown site '{}'; there are {}", shorten(wanted, 60), join(site_names(environment), ", ")));
 }
 
 }  // namespace stepcheck

@@ -4,17 +4,27 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
+#include "base/data_files.h"
 #include "stepcheck/site.h"
 
 namespace stepcheck {
 
-/// All profiles, those that take precedence first. One of a centre's own replaces a built-in one of the same name.
-/// Throws InputError for a bad one.
-std::vector<Site> known_sites(const Environment& environment);
+std::vector<std::string> site_names(const Environment& environment);
 
-/// The profile called `name`, or in the file of that name. With no name: the one that STEPCHECK_SITE names or that
-/// other variables point to, else the generic one. Throws InputError for an unknown name or a bad profile.
+/// The name or the file that --site gives, or else STEPCHECK_SITE. Empty for neither.
+std::string named_site(const Environment& environment, const std::optional<std::string>& option);
+
+struct DetectedSite {
+    Site site;
+    std::vector<std::string> skipped;  ///< What is wrong with each profile that could have been this site's.
+    STEPCHECK_RECORD(DetectedSite, site, skipped)
+};
+
+/// The profile that the variables point to, else the generic one. One of a centre's own replaces a built-in one of the
+/// same name.
+DetectedSite detect_site(const Environment& environment, DataScope scope);
+
+/// The profile of `named_site`, or else the detected one. Throws InputError for an unknown name or a bad named profile.
 Site choose_site(const Environment& environment, const std::optional<std::string>& name);
 
 /// The reserved hardware threads of `hardware`: none unless it is the kind of node that the profile describes.

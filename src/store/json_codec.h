@@ -81,6 +81,8 @@ Json encode(const T& value) {
         Json object = Json::object();
         for (const auto& [key, element] : value) object[key] = encode(element);
         return object;
+    } else if constexpr (std::is_enum_v<T>) {
+        return static_cast<std::underlying_type_t<T>>(value);
     } else {
         return value;
     }
@@ -135,6 +137,10 @@ void decode(const Json& json, T& value) {
         for (auto entry = json.begin(); entry != json.end(); ++entry) {
             decode_part(*entry, value[entry.key()], entry.key());
         }
+    } else if constexpr (std::is_enum_v<T>) {
+        std::underlying_type_t<T> number{};
+        decode(json, number);
+        value = T{number};
     } else if constexpr (std::is_same_v<T, bool>) {
         codec::expect(json.is_boolean(), "true or false");
         value = json.get<bool>();

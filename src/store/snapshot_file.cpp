@@ -1,13 +1,16 @@
 #include "store/snapshot_file.h"
 
-#include <sys/stat.h>
+#include <set>
+#include <unordered_set>
 
 #include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/memory_guard.h"
 #include "store/fold.h"
 #include "store/json_codec.h"
 #include "store/json_limits.h"
+#include "store/mask.h"
 #include "store/validate.h"
 
 namespace stepcheck {
@@ -34,6 +37,13 @@ std::vector<std::string> snapshot_files(const std::string& path) {
     for (const std::string& name : list_directory(path)) {
         if (name.ends_with(".json") && !name.starts_with('.')) files.push_back(strfmt("{}/{}", path, name));
     }
+    // Later runs have names such as node1.0+2.json.
+    const auto run_number = [](const std::string& file) {
+        const std::size_t plus = file.rfind('+');
+        return plus == std::string::npos ? 1 : to_int(file.substr(plus + 1, file.rfind('.') - plus - 1)).value_or(1);
+    };
+    std::stable_sort(files.begin(), files.end(),
+                     [&](const auto& a, const auto& b) { return run_number(a) < run_number(b); });
     if (files.empty()) throw InputError(path + ": this directory holds no snapshot (*.json)");
     return files;
 }
@@ -52,10 +62,32 @@ void add_member(std::string& text, const std::string& key, const T& member) {
     }
 }
 
+/// The parts of one run.
 struct StepParts {
-    std::string step;  // Empty for a snapshot that is whole.
+    std::string run;  // Empty for a snapshot that is whole.
+    std::unordered_set<int> ranks;
     Folder folder;
     bool is_collection = false;
+
+    static std::string run_of(const Step& step) {
+        return step.whole_job ? "" : strfmt("{} {} {} {}", step.launcher, step.id, step.run, step.size);
+    }
+
+    /// A step can run stepcheck twice, and then has each rank twice.
+    bool lacks(const Snapshot& part) const {
+        const auto is_new = [&](const Host& host) {
+            return !any(host.ranks, [&](int rank) { return ranks.contains(rank); });
+        };
+        return !run.empty() && run == run_of(part.step) && all(part.hosts, is_new);
+    }
+
+    void add(Snapshot part) {
+        run = run_of(part.step);
+        for (const Host& host : part.hosts) {
+            if (!run.empty()) ranks.insert(host.ranks.begin(), host.ranks.end());
+        }
+        folder.add(std::move(part));
+    }
 };
 
 }  // namespace
@@ -75,6 +107,7 @@ std::string snapshot_text(const Snapshot& snapshot) {
 }
 
 Snapshot parse_snapshot(const std::string& text, const std::string& name) {
+    const MemoryGuard guard(name);
     try {
         check_json_limits(text);
         const Json document = Json::parse(text);
@@ -82,38 +115,29 @@ Snapshot parse_snapshot(const std::string& text, const std::string& name) {
         Snapshot snapshot;
         decode(document, snapshot);
         validate_snapshot(snapshot);
+        // Release 0.1.0 saved ROCm's own major version here.
+        for (Software& software : snapshot.software)
+            software.mpi.hip_major = hip_abi({static_cast<int>(software.mpi.hip_major)});
         return snapshot;
     } catch (const InputError& error) {
         throw InputError(strfmt("{}: {}", name, error.what()));
-    } catch (const std::bad_alloc&) {
-        throw InputError(name + ": too large for the memory that this process may use");
     }
 }
 
-void save_snapshot(const Snapshot& snapshot, const std::string& path) {
-    std::string file = path;
-    if (!snapshot.step.whole_job || path.ends_with('/') || is_directory(path)) {
-        ::mkdir(path.c_str(), 0777);  // Other nodes race us to it. A real failure shows when the file is written.
-        const Host& host = snapshot.hosts.front();
-        const std::string name =
-            strfmt("{}.{}{}", host.name, host.ranks.front(), snapshot.step.id.empty() ? "" : "." + snapshot.step.id);
-        file = strfmt("{}/{}.json", path, replace_all(name, "/", "_"));
-    }
-    replace_file(file, snapshot_text(snapshot));
-}
+bool is_one_json_document(const std::string& text) { return Json::accept(text); }
 
 std::vector<Snapshot> load_snapshots(const std::vector<std::string>& paths) {
     std::vector<StepParts> steps;
+    std::set<std::string> files_read;
     for (const std::string& path : paths) {
         for (const std::string& file : snapshot_files(path)) {
+            if (!files_read.insert(real_path(file).value_or(file)).second) continue;
             Snapshot part = parse_snapshot(read_input_file(file, largest_snapshot), file);
-            const Step& step = part.step;
-            const std::string key = step.whole_job ? "" : strfmt("{} {} {}", step.launcher, step.id, step.size);
-            auto parts = std::find_if(steps.begin(), steps.end(), [&](const StepParts& s) { return s.step == key; });
-            const bool is_first = key.empty() || parts == steps.end();
-            if (is_first) parts = steps.insert(steps.end(), StepParts{key, {}, false});
+            auto parts = std::find_if(steps.begin(), steps.end(), [&](const StepParts& s) { return s.lacks(part); });
+            const bool is_first = parts == steps.end();
+            if (is_first) parts = steps.emplace(steps.end());
             parts->is_collection = !is_first || file != path;
-            parts->folder.add(std::move(part));
+            parts->add(std::move(part));
         }
     }
     std::vector<Snapshot> snapshots;
@@ -121,6 +145,7 @@ std::vector<Snapshot> load_snapshots(const std::vector<std::string>& paths) {
         snapshots.push_back(std::move(parts.folder).finish());
         // A lone node's file is judged as that node was. A collection stands for the job, so gaps in it are faults.
         if (parts.is_collection) snapshots.back().step.whole_job = true;
+        Mask().apply(snapshots.back());
     }
     return snapshots;
 }

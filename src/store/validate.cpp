@@ -42,7 +42,7 @@ void validate_hardware(const Hardware& hardware) {
         seen |= core;
     }
     for (const Gpu& gpu : hardware.gpus) {
-        require_range(gpu.package, 0, most_devices, "a GPU's package");
+        require_range(gpu.package, -1, most_devices, "a GPU's package");
         require_range(gpu.partition, 0, most_devices, "a GPU's partition");
     }
     for (const GpuLink& link : hardware.links) {

@@ -18,6 +18,7 @@ std::string too_few(int needed, int present, const char* noun) {
 int smallest_package(const Hardware& hardware) {
     std::map<int, int> sizes;
     for (const Gpu& gpu : hardware.gpus) ++sizes[gpu.package];
+    sizes.erase(-1);
     int smallest = count_of(hardware.gpus);
     for (const auto& [package, size] : sizes) smallest = std::min(smallest, size);
     return smallest;

@@ -111,14 +111,16 @@ Shortfall judge_gpu_shares(const Aim& aim, const Node& node) {
             return strfmt("{} share GCD {}", numbered_ranks(node, users), gcd);
         if (count_of(users) < aim.ranks_per_gpu.value_or(1)) unused.push_back(gcd);
     }
-    return unused.empty() ? "" : "too few ranks see " + gcd_words(unused);
+    return unused.empty() ? "" : "too few ranks see " + gcd_words(node.hardware, unused);
 }
 
 Shortfall judge_packages(const Aim& /*aim*/, const Node& node) {
     return each_rank_with_gpus(node, [&](int i) {
         const std::vector<int> gcds = node.gcds_of(i);
         const auto packages = sorted_set(mapped(gcds, [&](int gcd) { return node.hardware.gpus[gcd].package; }));
-        return packages.size() == 1 ? "" : strfmt("sees {}, in {} packages", gcd_words(gcds), packages.size());
+        return packages.size() == 1
+                   ? ""
+                   : strfmt("sees {}, in {} packages", gcd_words(node.hardware, gcds), packages.size());
     });
 }
 
@@ -127,7 +129,7 @@ Shortfall judge_gpu_order(const Aim& aim, const Node& node) {
         const std::vector<int> gcds = sorted_set(node.gcds_of(i));
         const int share = aim.gpus_per_rank.value_or(1);
         const int first = i / aim.ranks_per_gpu.value_or(1) * share;
-        return gcds.front() == first && gcds.back() < first + share ? "" : "sees " + gcd_words(gcds);
+        return gcds.front() == first && gcds.back() < first + share ? "" : "sees " + gcd_words(node.hardware, gcds);
     });
 }
 
@@ -146,7 +148,7 @@ Shortfall judge_nearness(const Aim& /*aim*/, const Node& node) {
                                 : how_far(i) == Distance::far ? "near only some of those cores"
                                                               : "wired to another L3 group";
         return strfmt("runs on {} and sees {}, {}", core_words(hardware, cpus),
-                      gcd_words(strays.empty() ? node.gcds_of(i) : strays), gap);
+                      gcd_words(node.hardware, strays.empty() ? node.gcds_of(i) : strays), gap);
     });
 }
 

@@ -1,5 +1,5 @@
-// stepcheck-mpi-FAMILY identify|one-node|many-nodes [LIBRARY...]: starts MPI and carries the supervisor's messages.
-// The libraries are Cray's GTL and what it needs, for where that is asked for and not linked. It says
+// stepcheck-mpi-FAMILY identify|carry|measure: starts MPI and carries the supervisor's messages. Under `measure` it
+// keeps the job's choice of NIC. It says
 //   library DESCRIPTION PATH [NAME READING]...        and with `identify` nothing more
 //   overrides [VARIABLE VALUE]...
 //   started RANK SIZE CHANGED_MASK [NAME READING]...
@@ -101,14 +101,14 @@ int main(int argc, char** argv) {
     const std::string_view mode = argv[1];
     const std::string description = library_description();
     const bool is_cray = description.find("CRAY MPICH") != std::string::npos;
-    if (is_cray && mode != "identify") restart_with_gtl(argv, {argv + 2, argv + argc});
 
-    Message library{"library", description, library_of(::dlsym(RTLD_NEXT, "PMPI_Init"))};
+    // Profilers such as Darshan define MPI_Init and PMPI_Init, and leave this one to the library.
+    Message library{"library", description, library_of(::dlsym(RTLD_NEXT, "MPI_Get_library_version"))};
     if (mode == "identify") append(library, readings_without_init());
     supervisor.send(library);
     if (mode == "identify") ::_exit(0);
 
-    supervisor.send(is_cray ? avert_cray_aborts(mode == "many-nodes") : Message{"overrides"});
+    supervisor.send(is_cray ? avert_cray_aborts(mode == "measure") : Message{"overrides"});
     supervisor.send(start_mpi());
     while (std::optional<Message> order = supervisor.receive()) {
         if (order->front() == "finish") break;

@@ -36,12 +36,9 @@ private:
     }
 };
 
-/// Where GPU support is asked for and no GTL is loaded, runs this program anew with `libraries` preloaded.
-/// It returns where that is not needed, or they do not load.
-void restart_with_gtl(char** argv, const std::vector<std::string>& libraries);
 /// Changes, in this process only, the variables over which Cray's MPI_Init would abort. Returns the message that says
 /// so.
-Message avert_cray_aborts(bool has_many_nodes);
+Message avert_cray_aborts(bool keeps_nic_policy);
 
 /// Carries out a `transfers` order. After a crash, a hang or an error it does not return.
 void run_transfers(Channel& supervisor, const Message& order);

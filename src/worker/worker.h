@@ -1,7 +1,6 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,25 +9,25 @@
 #include <vector>
 
 #include "base/channel.h"
+#include "base/files.h"
 #include "stepcheck/fact.h"
 
 // What all workers share. A worker touches vendor code, answers over its standard input, and may crash or hang.
 
 namespace stepcheck {
 
-/// Ties this process's life to the supervisor's, and returns the channel to it.
+/// Returns the channel to the supervisor.
 inline Channel start_worker() {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A crash is reported as a finding. Thousands of core files would help nobody.
     const rlimit no_core{0, 0};
     ::setrlimit(RLIMIT_CORE, &no_core);
     return Channel(Descriptor(STDIN_FILENO));
 }
 
-/// The file that holds a function.
+/// The file that holds a function, without symbolic links.
 inline std::string library_of(const void* function) {
     Dl_info info{};
-    return ::dladdr(function, &info) != 0 ? info.dli_fname : "";
+    return ::dladdr(function, &info) != 0 ? real_path(info.dli_fname).value_or(info.dli_fname) : "";
 }
 
 /// A vendor library that stays loaded.

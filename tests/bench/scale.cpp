@@ -120,8 +120,8 @@ int main(int argc, char** argv) try {
     using namespace stepcheck::test;
     if (argc > 1) {
         const std::string directory = argv[1];
-        save_snapshot(Simulation{frontier_nodes, add_instants}.run(), directory + "/healthy.json");
-        save_snapshot(Simulation{frontier_nodes, make_unique_node}.run(), directory + "/unlike.json");
+        replace_file(directory + "/healthy.json", snapshot_text(Simulation{frontier_nodes, add_instants}.run()));
+        replace_file(directory + "/unlike.json", snapshot_text(Simulation{frontier_nodes, make_unique_node}.run()));
         return 0;
     }
     Output out(STDOUT_FILENO, Environment());

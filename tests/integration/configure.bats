@@ -26,6 +26,7 @@ provide_cray_pe() {
     mpicc.mpich -shared -fPIC "$ROOT/tests/mpi/cray_mpich.c" -Wl,-soname,libmpi_cray.so.12 -o cray/libmpi_cray.so.12
     echo "INPUT(libmpi_cray.so.12 -lmpich)" >cray/libmpi_cray.so
     cc -shared -fPIC -x c - -o cray/libmpi_gtl_hsa.so <<<'int gtl_marker;'
+    cc -shared -fPIC -x c - -o cray/libdarshan.so <<<'int darshan_marker;'
     ln -s "$ROOT/tests/install/cray-wrapper" bin/CC
 }
 
@@ -42,6 +43,8 @@ provide_cray_pe() {
     done
     run needed_by build/libexec/stepcheck/stepcheck-mpi-mpich
     assert_contains libmpi_gtl_hsa
+    refute_contains darshan
+    refute_contains amdhip
     LD_LIBRARY_PATH=$PWD/cray run --separate-stderr mpirun_mpich -n 2 build/bin/stepcheck --format json
     assert_json '.mpi.library == "Cray MPICH" and (.ranks | length) == 2'
 }

@@ -86,6 +86,9 @@ without_system_hip() {
     module purge && module load rocm/5.2.3
     run_json stepcheck doctor
     assert_findings module-substituted
+    fix=$(jq '.findings[] | select(.id == "module-substituted") | .fix' <<<"$output")
+    run_json stepcheck map
+    assert_json --argjson fix "$fix" '.findings[] | select(.id == "module-substituted") | .fix == $fix'
     apply_fix module-substituted
     run_json stepcheck doctor
     assert_findings

@@ -89,3 +89,45 @@ load report
     run stepcheck plan --site tuolumne --app 'my app; reboot'
     [ "$output" = "flux run -N1 -n4 --exclusive -o cpu-affinity=off -o gpu-affinity=off -o mpibind=off stepcheck exec --threads=21 -- 'my app; reboot'" ]
 }
+
+@test "plan never plans a login node in silence" {
+    run --separate-stderr kfdemu --node login stepcheck plan
+    [[ $stderr == *"which has no GPU and is in no job. If that is a login node"* ]] || fail_test "no warning"
+    kfdemu --node login stepcheck doctor --save "$BATS_TEST_TMPDIR/login.json"
+    run stepcheck plan "$BATS_TEST_TMPDIR/login.json"
+    assert_contains "If that is a login node"
+    # Some login nodes have a GPU of their own.
+    for node in login two-gpu; do
+        LOADEDMODULES=init-lumi/0.2:CrayEnv run kfdemu --node $node stepcheck plan
+        [ "$output" = "$(stepcheck plan --site lumi)" ]
+    done
+    run --separate-stderr kfdemu stepcheck plan
+    [ -z "$stderr" ]
+}
+
+@test "in a Flux allocation, plan and doctor ask for its size" {
+    cd "$BATS_TEST_TMPDIR"
+    export FLUX_URI=local:///nowhere LCSCHEDCLUSTER=tuolumne PATH=$PWD:$PATH
+    printf '#!/bin/sh\nexit 1\n' >flux && chmod +x flux
+    run kfdemu --node mi300a-spx stepcheck plan
+    assert_contains "the plan is for one node; give --nodes"
+    printf '#!/bin/sh\n[ "$*" = "getattr size" ] && echo 4\n' >flux
+    run kfdemu --node mi300a-spx stepcheck plan
+    [[ $output == "flux run -N4 -n16 "* ]]
+    run_json kfdemu --node mi300a-spx stepcheck doctor
+    assert_json '.software[0].shell.job | .nodes == 4 and .on_its_nodes'
+}
+
+@test "a plan for Setonix asks for GPUs as its guide does" {
+    run stepcheck plan --site setonix --as sbatch
+    assert_contains "--account=PROJECT-gpu"
+    assert_contains "srun -N1 -n8 --gres=gpu:8 "
+    refute_contains gpus-per-node
+}
+
+@test "a NIC of either generation of Slingshot is one of the node's" {
+    cd "$BATS_TEST_TMPDIR"
+    kfdemu lstopo-no-graphics --of xml | sed 's/\[17db:0501\]/[1590:0371]/' >node.xml
+    run_json stepcheck plan node.xml
+    assert_json '[.hardware[0].nics[].name] == ["hsn0", "hsn1", "hsn2", "hsn3"]'
+}

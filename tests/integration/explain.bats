@@ -236,3 +236,13 @@ END
     explain_failure mpirun.openmpi --allow-run-as-root --host localhost:1 -n 2 ./app
     assert_findings mpi-slots-exhausted
 }
+
+@test "an ignored message hides none of those that it led to" {
+    printf '%s\n' './app: error while loading shared libraries: libhdf5.so.310: cannot open shared object file: No such file or directory' \
+        'srun: error: nid001: task 0: Exited with exit code 127' >"$BATS_TEST_TMPDIR/job.log"
+    run --separate-stderr stepcheck explain --log "$BATS_TEST_TMPDIR/job.log" --format json
+    assert_findings library-missing
+    run --separate-stderr stepcheck explain --log "$BATS_TEST_TMPDIR/job.log" --format json --ignore library-missing
+    assert_status 1
+    assert_json '[.findings[].line] == [2]'
+}

@@ -192,11 +192,11 @@ END
 
 @test "a full disk or a closed pipe is an error, and loses nothing" {
     mkdir disk
-    run unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=4k none disk && echo old >disk/step.json &&
-        stepcheck --save disk/step.json; echo "status $?, $(ls -A disk), $(cat disk/step.json)"'
+    run unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=4k none disk && echo "$0" >disk/step.json &&
+        stepcheck --save disk/step.json; echo "status $?, $(ls -A disk), $(cat disk/step.json)"' '{"stepcheck_snapshot":1}'
     assert_contains "checks passed"
     assert_contains "cannot write disk/step.json: No space left on device"
-    assert_contains "status 2, step.json, old"
+    assert_contains 'status 2, step.json, {"stepcheck_snapshot":1}'
     run /usr/bin/python3 -c 'import os, subprocess, sys
 read, write = os.pipe()
 os.close(read)

@@ -199,3 +199,19 @@ MPI 000 - OMP 001 - HWT 002 - Node $host - RT_GPU_ID 0,1 - GPU_ID 5,2 - Bus_ID d
     run stepcheck --timeout soon
     assert_status 2
 }
+
+@test "what a cgroup hides comes from the board or is unknown, and the job's own GPUs are marked" {
+    run_json kfdemu --cpus 1-7 --allow 4,5 stepcheck --no-mpi
+    assert_json '[.hardware[0].gpus[].package] == [0, 0, 1, 1, 2, 2, 3, 3]'
+    assert_json '.nodes[0] | .job_gcds == [4, 5] and .hidden_gcds == [0, 1, 2, 3, 6, 7]'
+    run kfdemu --cpus 1-7 --allow 4,5 stepcheck --no-mpi
+    [ "$(grep -cE '^  [45]  yes .* hsn2  [0-9]|^  [0-367]  no .* unknown ' <<<"$output")" = 8 ] || fail_test "wrong rows"
+
+    sed 's/EX235A/OTHER/' "$TESTBED/kfdemu/nodes/lumi-g.txt" >"$BATS_TEST_TMPDIR/other.txt"
+    run_json kfdemu --node "$BATS_TEST_TMPDIR/other.txt" --cpus 1-7 --allow 4 stepcheck --no-mpi
+    assert_json '[.hardware[0].gpus[].package] == [-1, -1, -1, -1, 0, 0, -1, -1]'
+}
+
+@test "help takes a command" {
+    [ "$(stepcheck help doctor)" = "$(stepcheck doctor --help)" ]
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The status of GPU-aware MPI, and the transfer test.
-# shellcheck disable=SC2016,SC2030,SC2031
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load testbed
 load mpi
@@ -95,8 +95,47 @@ setup_file() {
     CRAY_ACCEL_TARGET=amd_gfx90a two_ranks map
     assert_json '.mpi.gpu_aware == "enabled"'
     unset CRAY_MPICH_ROOTDIR
-    two_ranks map
+    LD_LIBRARY_PATH=${LD_LIBRARY_PATH%:*} two_ranks map
     assert_findings gtl-not-linked
+}
+
+@test "Cray: its PMI is started once in a task, and not at all to name the library" {
+    use_cray
+    export MPICH_GPU_SUPPORT_ENABLED=1 PMI_STARTS=$BATS_TEST_TMPDIR/starts
+    run --separate-stderr stepcheck doctor --app "$KIT/with_gtl" --format json
+    assert_json '.mpi.library == "Cray MPICH"'
+    two_ranks map --app "$KIT/with_gtl"
+    assert_findings
+    assert_json '.mpi.confirmed.answer == "yes"'
+    [ "$(cat "$PMI_STARTS".* | xargs)" = "started started" ]
+}
+
+@test "Cray: without a program, the GTL is the one that the loader finds and not the module's" {
+    use_cray
+    export MPICH_GPU_SUPPORT_ENABLED=1 CRAY_ACCEL_TARGET=amd_gfx90a LOADEDMODULES=cray-mpich/9.1.0 CRAY_MPICH_ROOTDIR=$KIT/mpich/9.1.0
+    mkdir -p "$BATS_TEST_TMPDIR/rocm-10.0.0/lib"
+    cp "$KIT/hip7/libamdhip64.so.7" "$BATS_TEST_TMPDIR/rocm-10.0.0/lib"
+    LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/rocm-10.0.0/lib:$LD_LIBRARY_PATH
+    run --separate-stderr stepcheck doctor --format json
+    assert_json '.findings[] | select(.id == "gtl-rocm-mismatch") | .summary | endswith("the environment selects ROCm 10")'
+    # ROCm 10 has kept HIP's soname 7.
+    LD_LIBRARY_PATH=$CRAY_MPICH_ROOTDIR/gtl/lib:$LD_LIBRARY_PATH run --separate-stderr stepcheck doctor --format json
+    assert_json '.mpi.gpu_aware == "enabled" and (.passed | index("gtl-rocm-mismatch"))'
+}
+
+@test "a library with the MPI 5 ABI is not run in a worker of another" {
+    local lib=$BATS_TEST_TMPDIR/lib
+    library "$lib/libmpi_abi.so.1" 'int MPI_Init(void) { return *(volatile int*)0; }'
+    cc -x c - -x none -o "$lib/app" -Wl,--no-as-needed "$lib/libmpi_abi.so.1" <<<'int main(void) {}'
+    LD_LIBRARY_PATH=$lib two_ranks map --app "$lib/app"
+    assert_findings
+    assert_json '(.ranks | length) == 2 and (.mpi.reason | contains("MPI 5 ABI"))'
+}
+
+@test "a profiler that defines PMPI_Init is not taken for the MPI library" {
+    library "$BATS_TEST_TMPDIR/libdarshan.so" 'int PMPI_Init(void) { return 0; }'
+    LD_PRELOAD=$BATS_TEST_TMPDIR/libdarshan.so run --separate-stderr stepcheck --save /dev/stderr
+    output=$stderr assert_json '.layouts[0].ranks[0].mpi.library.path | contains("/libmpi")'
 }
 
 @test "a library that only the program's RPATH leads to is judged, and not run" {

@@ -1,4 +1,4 @@
-// A stand-in for Cray MPICH, which is closed, on top of real MPICH. It has Cray's name and its two aborts in MPI_Init.
+// A stand-in for Cray MPICH, which is closed, on top of real MPICH. It has Cray's name, and its aborts in MPI_Init.
 // INJECT names a fault for rank 1: corrupt, crash, hang or error in a large message, collective, or affinity.
 
 #define _GNU_SOURCE
@@ -29,6 +29,20 @@ static void abort_init(const char* message) {
     exit(255);
 }
 
+// Cray's PMI starts in a constructor, unless it is told to wait, and can start only once in a task. Each start adds a
+// line to the file PMI_STARTS.RANK.
+static int pmi_started_before;
+
+__attribute__((constructor)) static void start_pmi(void) {
+    char path[4096];
+    if (getenv("PMI_STARTS") == NULL || getenv("PMI_NO_PREINITIALIZE") != NULL) return;
+    snprintf(path, sizeof path, "%s.%s", getenv("PMI_STARTS"), getenv("PMI_RANK") ? getenv("PMI_RANK") : "none");
+    pmi_started_before = access(path, F_OK) == 0;
+    FILE* const starts = fopen(path, "a");
+    fputs("started\n", starts);
+    fclose(starts);
+}
+
 static void keep_first_cpu(cpu_set_t* mask) {
     int first = 0;
     while (!CPU_ISSET(first, mask)) ++first;
@@ -43,6 +57,7 @@ int MPI_Get_library_version(char* version, int* resultlen) {
 }
 
 int MPI_Init(int* argc, char*** argv) {
+    if (pmi_started_before) abort_init("_pmi_init: the control port is in use");
     if (is_set_to("MPICH_GPU_SUPPORT_ENABLED", "1") && dlsym(RTLD_DEFAULT, "gtl_marker") == NULL) {
         abort_init("MPIDI_CRAY_init: GPU_SUPPORT_ENABLED is requested, but GTL library is not linked");
     }

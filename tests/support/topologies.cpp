@@ -9,7 +9,7 @@ namespace stepcheck::test {
 std::optional<Hardware> recorded_node(const std::string& file) {
     const auto path = shared_path("data/topologies/hwloc/" + file);
     if (!path) return std::nullopt;
-    return assemble_hardware(parse_topology(read_file(*path).value(), file), Environment());
+    return assemble_hardware(parse_topology(read_file(*path).value(), file), read_gpu_models(Environment()));
 }
 
 }  // namespace stepcheck::test

@@ -30,6 +30,11 @@ bool spans_nodes(const Job& job, const Node& node) {
     return job.step.nodes > 1 || (!shell && job.snapshot.hosts.size() > 1);
 }
 
+/// The nearest of the series that PyTorch's index has a directory for: 6.0 to 6.4, and 7.0 to 7.2.
+Version wheel_series_for(const Version& rocm) {
+    return std::clamp(Version{rocm.major, rocm.minor}, Version{6, 0}, rocm.major < 7 ? Version{6, 4} : Version{7, 2});
+}
+
 Verdict torch_not_rocm(const Job& job, const Node& node) {
     const PythonEnvironment* const python = python_of(node);
     const bool has_nvidia = any(node.hardware.gpus, [](const Gpu& gpu) { return gpu.vendor == "NVIDIA"; });
@@ -46,12 +51,10 @@ Verdict torch_not_rocm(const Job& job, const Node& node) {
     finding.severity = has_gpus && python->torch_build == "CUDA" ? Severity::error : Severity::warning;
     finding.summary = strfmt("torch {} is a {} build, which cannot use AMD GPUs", torch.version, python->torch_build);
     finding.evidence.push_back("it is in " + torch.directory);
-    // PyTorch's index has a directory for each series from 6.0 to 6.4, and for only some of the others.
-    const std::optional<Version> rocm = software.rocm ? std::optional(software.rocm->version) : std::nullopt;
-    const int minor = rocm && rocm->major == 6 ? rocm->minor : 4;
+    const Version series = wheel_series_for(software.rocm ? software.rocm->version : Version{6, 4});
     finding.fix =
-        strfmt("{} -m pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/rocm6.{}",
-               shell_word(python->interpreter), minor);
+        strfmt("{} -m pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/rocm{}.{}",
+               shell_word(python->interpreter), series.major, series.minor);
     return finding;
 }
 
@@ -90,7 +93,7 @@ Verdict torch_miscounts_gpus(const Job& /*job*/, const Node& node) {
     };
 }
 
-Verdict torch_pinned_by_openmp(const Job& /*job*/, const Node& node) {
+Verdict torch_pinned_by_openmp(const Job& job, const Node& node) {
     if (!python_package(node, "torch") || node.ranks.empty()) return NotApplicable{};
     const auto value_of = [&](const std::string& name) {
         return to_lower(lookup(node.ranks.front().variables, name).value_or(variable_of(node.software, name)));
@@ -104,11 +107,18 @@ Verdict torch_pinned_by_openmp(const Job& /*job*/, const Node& node) {
         if (!value.empty() && !is_off) binding.push_back(name);
     }
     if (binding.empty() || all(node.ranks, [](const Rank& rank) { return rank.cpus.size() <= 1; })) return Passed{};
-    return Finding{
+    Finding finding{
         .summary = strfmt("with {} set, importing torch pins Python's main thread", join(binding, " and ")),
         .evidence = {"data loaders and other libraries' threads start later, and inherit that one place"},
         .fix = "unset " + join(binding, " "),
     };
+    // Flux's mpibind plugin gives every task these two values, whatever the shell has.
+    if (job.step.launcher == "flux" && value_of("OMP_PLACES") == "threads" && value_of("OMP_PROC_BIND") == "spread") {
+        finding.evidence.emplace_back("mpibind sets them in each task: add the -o option to your own flux line");
+        finding.fix += strfmt("\nflux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
+                              std::max(job.step.nodes, 1), job.step.size);
+    }
+    return finding;
 }
 
 /// RCCL's variables alone do not show that the job uses it, since sites set them for everyone.
@@ -120,15 +130,20 @@ Verdict rccl_plugin_missing(const Job& job, const Node& node) {
     const std::optional<RcclNetwork>& network = node.software.rccl;
     if (!network || !network->has_slingshot || !spans_nodes(job, node)) return NotApplicable{};
     if (!network->plugin.empty() && network->plugin_lacks.empty()) return Passed{};
-    const std::string cause = network->plugin.empty()
-                                  ? "librccl-net.so, the libfabric plugin, is not on the library path"
-                                  : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", "));
-    return Finding{
-        .severity = rccl_severity(node.software),
-        .summary = "RCCL will use TCP between nodes instead of Slingshot",
-        .evidence = {cause, "load your site's module for it, or build aws-ofi-rccl for this ROCm"},
-        .fix = node.software.variables.contains("LMOD_VERSION") ? "module -r spider 'rccl'" : "",
-    };
+    Finding finding{.severity = rccl_severity(node.software),
+                    .summary = "RCCL will use TCP between nodes instead of Slingshot"};
+    if (!network->other_plugin.empty()) {
+        finding.evidence = {
+            strfmt("this RCCL looks for {}, and the libfabric plugin is {}", network->sought, network->other_plugin)};
+        finding.fix = export_line("NCCL_NET_PLUGIN", network->other_plugin);
+        return finding;
+    }
+    finding.evidence = {network->plugin.empty()
+                            ? network->sought + ", the libfabric plugin, is not on the library path"
+                            : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", ")),
+                        "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
+    if (node.software.variables.contains("LMOD_VERSION")) finding.fix = "module -r spider 'rccl'";
+    return finding;
 }
 
 /// NCCL_SOCKET_IFNAME lists prefixes. A leading ^ inverts the list, and a leading = asks for whole names.

@@ -55,14 +55,15 @@ void add_gtl_remedy(Finding& finding, const Job& job, const Node& node) {
         finding.evidence.emplace_back(runs_without_gpus ? "the node has no GPU, so the variable is not needed"
                                                         : "the program uses no GPU, so it does not need the variable");
         finding.fix = "unset MPICH_GPU_SUPPORT_ENABLED";
-    } else if (setup.spare_gtl && gtl_misfit(*setup.spare_gtl, setup).empty()) {
+    } else if (setup.spare_gtl && gtl_misfit(*setup.spare_gtl, node.software).empty()) {
         finding.evidence.emplace_back(is_python
                                           ? "Python was not linked by Cray's compilers, so it needs the GTL preloaded"
                                           : "to do without the preload, link again with a craype-accel module loaded");
         finding.fix = strfmt("export LD_PRELOAD={}${{LD_PRELOAD:+:$LD_PRELOAD}}", shell_word(setup.spare_gtl->path));
     } else {
-        finding.evidence.push_back("a preload will not do: " + (setup.spare_gtl ? gtl_misfit(*setup.spare_gtl, setup)
-                                                                                : "no GTL was found on this node"));
+        finding.evidence.push_back("a preload will not do: " + (setup.spare_gtl
+                                                                    ? gtl_misfit(*setup.spare_gtl, node.software)
+                                                                    : "no GTL was found on this node"));
         finding.evidence.emplace_back(
             "link again with a craype-accel module loaded; with hipcc, add $PE_MPICH_GTL_DIR_* and "
             "$PE_MPICH_GTL_LIBS_*");
@@ -94,25 +95,25 @@ void add_pairing_remedy(Finding& finding, const Node& node, const Gtl& gtl) {
     const MpiSetup& setup = node.software.mpi;
     if (!setup.fitting_release.empty()) {
         finding.evidence.push_back(
-            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, setup.hip_major));
+            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, to_string(setup.hip_major)));
         finding.fix = strfmt("module load cray-mpich/{}\n{}", shell_word(setup.fitting_release),
                              library_path_fix("$CRAY_LD_LIBRARY_PATH"));
         return;
     }
-    const bool program_is_bound = judges_program(node) && setup.hip_major != 0;
+    const bool program_is_bound = judges_program(node) && setup.hip_major != HipAbi::none;
     finding.evidence.push_back(
         program_is_bound
             ? strfmt("build it with ROCm {}, or without the craype-accel module and send host buffers only",
-                     gtl.hip_major)
-            : strfmt("this cray-mpich goes with ROCm {}", gtl.hip_major));
+                     to_string(gtl.hip_major))
+            : strfmt("this cray-mpich goes with ROCm {}", to_string(gtl.hip_major)));
     const std::string rebuild = program_is_bound ? "  # then build the program again" : "";
     for (const Module& module : node.software.rocm_modules) {
-        if (Version::parse(module.version).value_or(Version{}).major != gtl.hip_major) continue;
+        if (hip_abi(module.release()) != gtl.hip_major) continue;
         finding.fix = "module load " + shell_word(module.full_name()) + rebuild;
     }
     if (!finding.fix.empty() || program_is_bound) return;
     for (const RocmInstall& install : node.software.installs) {
-        if (install.hip_library.empty() || install.version().value_or(Version{}).major != gtl.hip_major) continue;
+        if (install.hip_library.empty() || hip_abi(install.version().value_or(Version{})) != gtl.hip_major) continue;
         finding.fix = library_path_fix(shell_word(install.library_directory));
     }
 }
@@ -126,13 +127,13 @@ Verdict gtl_rocm_mismatch(const Job& /*job*/, const Node& node) {
     const bool stops_worker = setup.gtl && !setup.gtl->finds_hip;
     if (gtl == nullptr || !(is_certain || stops_worker || (is_on && gpu_support(node).is_cray())))
         return NotApplicable{};
-    const std::string misfit = gtl_misfit(*gtl, setup);
+    const std::string misfit = gtl_misfit(*gtl, node.software);
     if (misfit.empty()) return Passed{};
 
     Finding finding{
         .severity = is_certain && (is_on || !gtl->finds_hip) ? Severity::error : Severity::warning,
         .summary = misfit,
-        .evidence = {strfmt("{} needs libamdhip64.so.{}", gtl->path, gtl->hip_major),
+        .evidence = {strfmt("{} needs {}", gtl->path, hip_soname(gtl->hip_major)),
                      gtl->finds_hip ? "two HIP runtimes would share the process, and not each other's memory"
                                     : "that is not found, so a program that links the GTL does not start"}};
     add_pairing_remedy(finding, node, *gtl);
@@ -219,7 +220,7 @@ std::vector<Check> gpu_aware_checks() {
     return {
         {.id = "gtl-not-linked", .of_node = gtl_not_linked},
         {.id = "gtl-rocm-mismatch", .of_node = gtl_rocm_mismatch},
-        {.id = "gpu-aware-off", .of_node = gpu_aware_off, .explained_by = {"gtl-rocm-mismatch"}},
+        {.id = "gpu-aware-off", .of_node = gpu_aware_off},
         {.id = "gpu-aware-unavailable", .of_node = gpu_aware_unavailable},
     };
 }

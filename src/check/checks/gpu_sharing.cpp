@@ -29,7 +29,7 @@ std::optional<Verdict> unfit_for_comparing(const Node& node) {
 std::string sharers_words(const Node& node, const std::vector<int>& gcds, const std::vector<int>& ranks) {
     return strfmt("{} {} {} {}", ranks.size() == 1 ? "rank" : "ranks",
                   number_ranges(mapped(ranks, [&](int i) { return node.number_of(i); })),
-                  ranks.size() == 1 ? "has" : "share", gcd_words(gcds));
+                  ranks.size() == 1 ? "has" : "share", gcd_words(node.hardware, gcds));
 }
 
 Verdict gpu_idle(const Job& job, const Node& node) {
@@ -53,7 +53,7 @@ Verdict gpu_idle(const Job& job, const Node& node) {
     if (count <= 0) return Passed{};
     finding.summary = strfmt("no rank sees {} of the job's {} GPUs on a node, while others are shared", count,
                              count + count_of(seen));
-    if (!idle.empty()) finding.evidence.push_back(strfmt("nobody has {}", gcd_words(idle)));
+    if (!idle.empty()) finding.evidence.push_back(strfmt("nobody has {}", gcd_words(node.hardware, idle)));
     finding.rebinding = Rebinding{};
     return finding;
 }
@@ -109,7 +109,8 @@ Verdict gpu_ipc_blocked(const Job& job, const Node& node) {
         .severity = user.empty() ? Severity::note : Severity::warning,
         .summary = "device cgroups hide the ranks' GPUs from each other, so they cannot share GPU memory",
         .evidence = {strfmt("rank {} has {}, and cannot open {}", node.number_of(ranks.front()),
-                            gcd_words(node.gcds_of(ranks.front())), gcd_words(hidden_from(ranks.front()))),
+                            gcd_words(node.hardware, node.gcds_of(ranks.front())),
+                            gcd_words(node.hardware, hidden_from(ranks.front()))),
                      user.empty() ? "this matters only to GPU-aware MPI and RCCL" : user + " needs that within a node"},
         .ranks = ranks,
         .rebinding = Rebinding{}};

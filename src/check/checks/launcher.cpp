@@ -2,10 +2,12 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/mpi_names.h"
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/mpi_identity.h"
 #include "derive/resources.h"
+#include "plan/launch_line.h"
 
 namespace stepcheck {
 namespace {
@@ -50,7 +52,8 @@ std::string srun_with(const std::string& pmi, const Job& job, const Node& node) 
     if (const auto cpus = to_int(lookup(node.ranks.front().variables, "SLURM_CPUS_PER_TASK").value_or(""))) {
         line += strfmt(" -c{}", *cpus);
     }
-    if (node.layout.allocation.gpu_count > 0) line += strfmt(" --gpus-per-node={}", *node.layout.allocation.gpu_count);
+    if (node.layout.allocation.gpu_count > 0)
+        line += " " + gpus_option(job.site.gpu_option, *node.layout.allocation.gpu_count);
     return line + " " + program_word(node);
 }
 
@@ -81,6 +84,7 @@ Verdict launcher_mismatch(const Job& job, const Node& node) {
     if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) && node.software.mpi.chosen_by == "module") {
         return NotChecked{{"this build has no worker for Cray MPICH"}};
     }
+    if (mpi_file_kind(node.software.mpi.library) == MpiFile::standard_abi) return NotChecked{mpi_of(node).error()};
     const auto miscounts = [&](int i) {
         const Fact<int>& size = node.ranks[i].mpi.world_size;
         return size && job.step.size > 1 && *size != job.step.size;

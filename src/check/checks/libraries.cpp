@@ -1,5 +1,6 @@
 // Whether the loader can start the program named by --app.
 
+#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -28,8 +29,7 @@ const Module* module_bringing(const Software& software, const std::string& name)
         const auto has_spare = [&](const RocmInstall& install) {
             return install.library_directory == spare->directory && install.version() == version;
         };
-        if (spare != nullptr ? any(software.installs, has_spare)
-                             : name == strfmt("libamdhip64.so.{}", hip_major(version)))
+        if (spare != nullptr ? any(software.installs, has_spare) : name == hip_soname(hip_abi(version)))
             found = &module;
     }
     const Module* const loaded = software.module("rocm");
@@ -76,17 +76,8 @@ std::string advice_without_fix(const Node& node, const Library& library) {
            (may_be_login_node ? ". If only the compute nodes have the library, try doctor --compute" : "");
 }
 
-Verdict library_missing(const Job& job, const Node& node) {
+Finding missing_libraries_finding(const Node& node, std::vector<const Library*> missing) {
     const Software& software = node.software;
-    if (const std::optional<Verdict> verdict = without_linkage(job, software)) return *verdict;
-    std::vector<const Library*> missing = missing_libraries(software);
-    const std::vector<const Library*> lost = libraries_lost_with_rocm(software, login_node_of(job));
-    if (missing.empty()) return Passed{};
-    std::erase_if(missing, [&](const Library* library) { return has(lost, library); });
-    if (missing.empty()) return NotApplicable{};  // The finding about the missing ROCm names them.
-    if (software.app->linkage->has_own_loader)
-        return NotChecked{{software.app->path + " has a loader of its own, whose search path is not known"}};
-
     Finding finding;
     const bool is_fatal = any(missing, [](const Library* library) { return !library->is_optional; });
     finding.severity = is_fatal ? Severity::error : Severity::warning;
@@ -107,15 +98,36 @@ Verdict library_missing(const Job& job, const Node& node) {
     return finding;
 }
 
-Verdict symbol_version_missing(const Job& job, const Node& node) {
-    if (const std::optional<Verdict> verdict = without_linkage(job, node.software)) return *verdict;
-    const App& app = *node.software.app;
+Verdict library_missing(const Job& job, const Node& node) {
+    const Software& software = node.software;
+    if (const std::optional<Verdict> verdict = without_linkage(job, software)) return *verdict;
+    const std::vector<const Library*> missing = missing_libraries(software);
+    if (missing.empty()) return Passed{};
+    if (software.app->linkage->has_own_loader)
+        return NotChecked{{software.app->path + " has a loader of its own, whose search path is not known"}};
+
+    const std::vector<const Library*> lost = libraries_lost_with_rocm(software, login_node_of(job));
+    std::map<Ids, std::vector<const Library*>> by_causes;
+    for (const Library* library : missing) {
+        Ids causes;
+        if (has(lost, library)) causes = {"rocm-version-mismatch", "rocm-path-missing"};
+        if (base_name(library->needed_by).starts_with("libmpi_gtl") && is_rocm_library(library->name))
+            causes.emplace_back("gtl-rocm-mismatch");
+        by_causes[causes].push_back(library);
+    }
+    return mapped(by_causes, [&](const auto& group) {
+        Finding finding = missing_libraries_finding(node, group.second);
+        finding.possible_causes = group.first;
+        return finding;
+    });
+}
+
+Finding missing_versions_finding(const App& app, const std::vector<MissingVersion>& versions_missed) {
     std::map<std::string, std::vector<MissingVersion>> by_library;
-    for (const MissingVersion& missing : app.linkage->missing_versions) by_library[missing.library].push_back(missing);
-    if (by_library.empty()) return Passed{};
+    for (const MissingVersion& missing : versions_missed) by_library[missing.library].push_back(missing);
 
     Finding finding{.severity = Severity::error};
-    const MissingVersion& first = app.linkage->missing_versions.front();
+    const MissingVersion& first = versions_missed.front();
     finding.summary =
         strfmt("{} needs {}, and the {} that would load is too old", first.needed_by, first.version, first.library);
     FixLines lines;
@@ -136,11 +148,29 @@ Verdict symbol_version_missing(const Job& job, const Node& node) {
     return finding;
 }
 
+Verdict symbol_version_missing(const Job& job, const Node& node) {
+    if (const std::optional<Verdict> verdict = without_linkage(job, node.software)) return *verdict;
+    const App& app = *node.software.app;
+    std::map<Ids, std::vector<MissingVersion>> by_causes;
+    for (const MissingVersion& missing : app.linkage->missing_versions) {
+        const bool is_within_rocm = is_rocm_library(missing.library) || is_rocm_library(base_name(missing.needed_by));
+        by_causes[is_within_rocm ? Ids{"rocm-mixed"} : Ids{}].push_back(missing);
+    }
+    if (by_causes.empty()) return Passed{};
+    return mapped(by_causes, [&](const auto& group) {
+        Finding finding = missing_versions_finding(app, group.second);
+        finding.possible_causes = group.first;
+        return finding;
+    });
+}
+
 }  // namespace
 
 std::vector<Check> libraries_checks() {
     return {
-        {.id = "library-missing", .of_node = library_missing, .explained_by = {"gtl-rocm-mismatch"}},
+        {.id = "library-missing",
+         .of_node = library_missing,
+         .explained_by = {"rocm-version-mismatch", "rocm-path-missing", "gtl-rocm-mismatch"}},
         {.id = "symbol-version-missing", .of_node = symbol_version_missing, .explained_by = {"rocm-mixed"}},
     };
 }

@@ -48,13 +48,14 @@ Verdict judge_distance(const Job& job, const Node& node, Distance wrong) {
     CpuSet wired;
     for (const int gcd : gcds) wired |= hardware.gpus[gcd].nearest_cpus;
     const bool far = wrong == Distance::far;
-    Finding finding{.severity = far ? Severity::warning : Severity::note,
-                    .summary = strfmt("{} {} a GPU {}", share_of_ranks(node, ranks), ranks.size() == 1 ? "uses" : "use",
-                                      far ? "in another NUMA domain" : "that is wired to another L3 group"),
-                    .evidence = {strfmt("rank {} runs on {}, but {} {} wired to {}", node.number_of(ranks.front()),
-                                        core_words(hardware, node.ranks[ranks.front()].cpus), gcd_words(gcds),
-                                        gcds.size() == 1 ? "is" : "are", core_words(hardware, wired))},
-                    .ranks = ranks};
+    Finding finding{
+        .severity = far ? Severity::warning : Severity::note,
+        .summary = strfmt("{} {} a GPU {}", share_of_ranks(node, ranks), ranks.size() == 1 ? "uses" : "use",
+                          far ? "in another NUMA domain" : "that is wired to another L3 group"),
+        .evidence = {strfmt("rank {} runs on {}, but {} {} wired to {}", node.number_of(ranks.front()),
+                            core_words(hardware, node.ranks[ranks.front()].cpus), gcd_words(node.hardware, gcds),
+                            gcds.size() == 1 ? "is" : "are", core_words(hardware, wired))},
+        .ranks = ranks};
     if (job.site.node && !job.site.trusts_closest &&
         contains(lookup(job.step.variables, "SLURMD_TRES_BIND").value_or(""), "closest")) {
         finding.evidence.push_back(strfmt("--gpu-bind=closest cannot be relied on at {}", job.site.title));

@@ -71,8 +71,8 @@ std::optional<Finding> rocm_module_passed_over(const Software& software) {
     if (hip != nullptr)
         finding.evidence.push_back(strfmt("{} needs {}, found by {}", hip->needed_by, hip->name, hip->found_by));
     // A program that brings its own runtime, or needs another major version, is meant to pass the module by.
-    if (hip != nullptr &&
-        (hip->found_by.starts_with('R') || hip->found_by == "dlopen" || version.major != software.rocm->version.major))
+    if (hip != nullptr && (hip->found_by.starts_with('R') || hip->found_by == "dlopen" ||
+                           hip_abi(version) != hip_abi(software.rocm->version)))
         return finding;
     for (const RocmInstall& install : software.installs) {
         if (install.version() != version || install.hip_library.empty()) continue;
@@ -117,8 +117,13 @@ Verdict module_not_effective(const Job& job, const Node& node) {
         return NotApplicable{};
     std::optional<Finding> rocm = rocm_module_passed_over(software);
     const std::optional<Finding> mpi = cray_mpich_passed_over(software);
-    if (rocm && mpi) rocm->evidence.push_back(mpi->summary);
-    if (rocm || mpi) return rocm ? *rocm : *mpi;
+    Findings findings;
+    if (rocm) {
+        if (!rocm_module_is_stale(software)) rocm->possible_causes = {"rocm-mixed", "amd-rocm-mismatch"};
+        findings.push_back(*rocm);
+    }
+    if (mpi) findings.emplace_back(*mpi).possible_causes = Ids{};
+    if (!findings.empty()) return findings;
     return Passed{};
 }
 
@@ -126,14 +131,14 @@ Verdict module_substituted(const Job& /*job*/, const Node& node) {
     const Module* const rocm = node.software.module("rocm");
     if (rocm == nullptr) return NotApplicable{};
     if (!rocm->stands_for) return Passed{};
-    const int named_major = Version::parse(rocm->version).value_or(Version{}).major;
-    const bool same_major = named_major == rocm->stands_for->major;
+    const Version named = Version::parse(rocm->version).value_or(Version{});
+    const bool same_abi = hip_abi(named) == hip_abi(*rocm->stands_for);
     const Module* const real = rocm_module_for(node.software, *rocm->stands_for);
     return Finding{
-        .severity = same_major ? Severity::note : Severity::warning,
+        .severity = same_abi ? Severity::note : Severity::warning,
         .summary = strfmt("{} gives ROCm {}", rocm->full_name(), to_string(*rocm->stands_for)),
-        .evidence = {same_major ? "name the real version in your scripts"
-                                : strfmt("programs built with ROCm {} have to be built again", named_major)},
+        .evidence = {same_abi ? "name the real version in your scripts"
+                              : strfmt("programs built with ROCm {} have to be built again", named.major)},
         .fix = real != nullptr ? load_rocm_line(node.software, *real) : "",
     };
 }

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/wording.h"
+#include "derive/gpu_aware.h"
 #include "derive/locality.h"
 #include "derive/resources.h"
 
@@ -11,15 +12,6 @@ namespace stepcheck {
 namespace {
 
 const std::string nic_policy_variable = "MPICH_OFI_NIC_POLICY";
-
-bool uses_cray_mpich(const Node& node) {
-    const std::optional<App>& app = node.software.app;
-    if (app && app->is_known) return contains(app->mpi_library, "/libmpi_");
-    return contains(lookup(node.software.variables, "LOADEDMODULES").value_or(""), "cray-mpich") ||
-           any(node.ranks, [](const Rank& rank) {
-               return rank.mpi.library && contains(rank.mpi.library->description, "CRAY MPICH");
-           });
-}
 
 /// The policy in force, or "" where none matters: Cray MPICH opens no NIC in a job of one node.
 std::string nic_policy_of(const Job& job, const Node& node) {
@@ -36,27 +28,63 @@ std::string policy_words(const Job& job, const Node& node, const std::string& po
                : strfmt("{} is unset, which means {} at {}", nic_policy_variable, policy, job.site.title);
 }
 
-Verdict nic_policy_aborts(const Job& job, const Node& node) {
-    if (nic_policy_of(job, node) != "NUMA") return NotApplicable{};
+/// Whether the worker's own MPI_Init aborted under the job's policy. Nothing where it did not try that.
+std::optional<bool> aborted_in_worker(const Node& node) {
+    const auto blames_policy = [](const WorkerFailure& failure) { return contains(failure.output, "NIC_POLICY"); };
+    if (any(node.ranks, [&](const Rank& rank) { return any(rank.failures, blames_policy); })) return true;
+    const auto has_started = [](const Rank& rank) {
+        return rank.mpi.world_size && !rank.mpi.overrides.contains(nic_policy_variable);
+    };
+    return worker_has_jobs_mpi(node) && all(node.ranks, has_started) ? std::optional(false) : std::nullopt;
+}
+
+Verdict numa_policy_aborts(const Job& job, const Node& node) {
     if (const auto gap = lacks_topology(node)) return *gap;
     const auto domains_of = [&](int i) { return numa_domains_of(node.hardware, node.ranks[i].cpus); };
     const std::vector<int> ranks = ranks_where(node, [&](int i) { return domains_of(i).size() > 1; });
     if (ranks.empty()) return Passed{};
     // One wide task on each node is how torchrun is started, and that uses no MPI.
     const bool may_use_no_mpi = node.ranks.size() == 1 && !node.software.app;
-    Finding finding{.severity = may_use_no_mpi ? Severity::note : Severity::error,
-                    .summary = "MPI_Init will abort: the NUMA policy for NICs needs each rank within one NUMA domain",
-                    .evidence = {policy_words(job, node, "NUMA"),
-                                 strfmt("rank {} may run in NUMA domains {}", node.number_of(ranks.front()),
-                                        number_ranges(domains_of(ranks.front())))},
-                    .fix = strfmt("export {}=BLOCK", nic_policy_variable),
-                    .ranks = ranks};
-    return finding;
+    // A site may make the policy its default by exporting the variable, and then it does not hold where that is unset.
+    const bool is_certain = node.software.variables.contains(nic_policy_variable) || aborted_in_worker(node) == true;
+    return Finding{
+        .severity = is_certain && !may_use_no_mpi ? Severity::error : Severity::note,
+        .summary = strfmt("MPI_Init {} abort: the NUMA policy for NICs needs each rank within one NUMA domain",
+                          is_certain ? "will" : "may"),
+        .evidence = {policy_words(job, node, "NUMA"),
+                     strfmt("rank {} may run in NUMA domains {}", node.number_of(ranks.front()),
+                            number_ranges(domains_of(ranks.front())))},
+        .fix = strfmt("export {}=BLOCK", nic_policy_variable),
+        .ranks = ranks};
+}
+
+/// Cray does not document this abort. It is known from one job's log.
+Verdict gpu_policy_aborts(const Job& job, const Node& node) {
+    const std::vector<int> ranks = ranks_where(node, [&](int i) { return node.gpus[i] && node.gpus[i]->empty(); });
+    if (ranks.empty()) {
+        const auto gap = lacks_gpus(node);
+        return gap ? Verdict{*gap} : Passed{};
+    }
+    return Finding{
+        .severity = aborted_in_worker(node) == true ? Severity::error : Severity::warning,
+        .summary = "MPI_Init may abort: the GPU policy for NICs needs a GPU in each rank",
+        .evidence = {policy_words(job, node, "GPU"), strfmt("rank {} sees no GPU", node.number_of(ranks.front()))},
+        .fix = strfmt("export {}=BLOCK", nic_policy_variable),
+        .ranks = ranks};
+}
+
+Verdict nic_policy_aborts(const Job& job, const Node& node) {
+    const std::string policy = nic_policy_of(job, node);
+    if (policy != "NUMA" && policy != "GPU") return NotApplicable{};
+    if (aborted_in_worker(node) == false) return Passed{};
+    return policy == "NUMA" ? numa_policy_aborts(job, node) : gpu_policy_aborts(job, node);
 }
 
 Verdict nic_far(const Job& job, const Node& node) {
     const std::string policy = nic_policy_of(job, node);
     if (policy.empty() || policy == "USER") return NotApplicable{};
+    if (policy == "GPU" && any(node.gpus, [](const auto& gpus) { return !gpus || gpus->empty(); }))
+        return NotApplicable{};
     if (policy != "BLOCK" && policy != "ROUND-ROBIN") return Passed{};
     if (const auto gap = lacks_ranks(node)) return *gap;
     const Hardware& hardware = node.hardware;
@@ -74,7 +102,7 @@ Verdict nic_far(const Job& job, const Node& node) {
         return !is_near(nic_of(i)) && any(hardware.nics, is_near);
     });
     if (ranks.empty()) return Passed{};
-    const bool gpu_aware = lookup(node.software.variables, "MPICH_GPU_SUPPORT_ENABLED") == "1";
+    const bool gpu_aware = cray_gpu_support_is_on(node);
     const bool all_confined =
         all(node.ranks, [&](const Rank& rank) { return numa_domains_of(hardware, rank.cpus).size() == 1; });
     const int example = ranks.front();

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/locality.h"
-#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 namespace {
@@ -18,10 +17,6 @@ int gpu_device_count(const Hardware& hardware) {
 
 /// Nodes that have the same of these are meant to be the same machine.
 std::string make_of(const Hardware& hardware) { return hardware.board + "/" + hardware.cpu_model; }
-
-std::string exclusion(const Job& job, const std::vector<std::string>& hosts) {
-    return job.step.launcher == "srun" ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
-}
 
 /// For each group, the value that most hosts have. A tie goes to the greater value.
 template <class Group, class Value>
@@ -67,7 +62,7 @@ Verdict gpu_missing(const Job& job) {
         append(finding.hosts, node.host_names());
     }
     if (finding.hosts.empty()) return any_gpus ? Verdict{Passed{}} : NotApplicable{};
-    finding.fix = exclusion(job, finding.hosts);
+    finding.fix = exclusion_fix(job, finding.hosts);
     return finding;
 }
 
@@ -93,7 +88,7 @@ Verdict node_differs(const Job& job) {
         append(finding.hosts, node.host_names());
     }
     if (finding.hosts.empty()) return Passed{};
-    finding.fix = exclusion(job, finding.hosts);
+    finding.fix = exclusion_fix(job, finding.hosts);
     return finding;
 }
 
@@ -102,7 +97,7 @@ Verdict node_differs(const Job& job) {
 std::vector<Check> nodes_checks() {
     return {
         {.id = "gpu-missing", .of_job = gpu_missing},
-        {.id = "node-differs", .of_job = node_differs, .explained_by = {"gpu-missing"}, .needs_step = true},
+        {.id = "node-differs", .of_job = node_differs, .needs_step = true},
     };
 }
 

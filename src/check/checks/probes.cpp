@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/absentees.h"
-#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 namespace {
@@ -21,56 +20,85 @@ std::vector<std::string> last_words(const WorkerFailure& failure) {
     return lines;
 }
 
-/// When one rank fails to enter MPI_Init the others wait in it. Those are victims, and named only if nobody else is.
-bool is_waiting_for_others(const WorkerFailure& failure) { return failure.worker == "MPI" && failure.timed_out; }
-
-/// That crash is `visible-devices-invalid`.
-bool died_of_blank_entry(const Node& node, const Rank& rank) {
-    return rank.failures.size() == 1 && rank.failures[0].worker == "HIP" && !rank.failures[0].timed_out &&
-           any(trace_visibility(node.hardware, rank).filters, [](const Filter& filter) {
-               return !filter.offered.empty() && !filter.dropped.empty() &&
-                      filter.dropped[0].why == DroppedEntry::Why::blank;
-           });
+/// The findings that can have brought a worker of this rank down.
+Ids causes_of(const Node& node, const Rank& rank, const WorkerFailure& failure) {
+    Ids causes;
+    if (failure.timed_out) return causes;
+    if (failure.is_of_runtime()) {
+        const auto has_blank_entry = [](const Filter& filter) {
+            return !filter.offered.empty() && !filter.dropped.empty() &&
+                   filter.dropped[0].why == DroppedEntry::Why::blank;
+        };
+        if (any(trace_visibility(node.hardware, rank).filters, has_blank_entry))
+            causes.emplace_back("visible-devices-invalid");
+        causes.emplace_back("rocm-mixed");
+    } else if (failure.worker == "MPI") {
+        const std::string output = to_lower(failure.output);
+        if (!rank.mpi.world_size) causes.emplace_back("launcher-mismatch");
+        if (contains(output, "gtl")) causes.emplace_back("gtl-not-linked");
+        if (contains(output, "gtl") || contains(output, "libamdhip64")) causes.emplace_back("gtl-rocm-mismatch");
+        if (contains(output, "nic_policy")) causes.emplace_back("nic-policy-aborts");
+    }
+    return causes;
 }
 
-Verdict probe_failed(const Job& job, const Node& node) {
-    const auto has_own_failure = [&](const Rank& rank) {
-        return !all(rank.failures, is_waiting_for_others) && !died_of_blank_entry(node, rank);
-    };
-    std::vector<int> ranks = ranks_where(node, [&](int i) { return has_own_failure(node.ranks[i]); });
-    const bool only_victims = ranks.empty();
-    if (only_victims && node.complete())
-        ranks = ranks_where(node, [&](int i) { return any(node.ranks[i].failures, is_waiting_for_others); });
-    if (ranks.empty()) return Passed{};
-
-    const std::vector<WorkerFailure>& failures = node.ranks[ranks.front()].failures;
-    const WorkerFailure& failure =
-        only_victims ? failures.front() : *std::find_if_not(failures.begin(), failures.end(), is_waiting_for_others);
-    Finding finding{
-        .severity = Severity::error,
-        .summary = strfmt("the {} worker {}", failure.worker, failure.how),
-        .evidence = {strfmt("first in rank {} on {}", node.number_of(ranks.front()), node.hosts.front()->name)},
-        .ranks = ranks};
-    append(finding.evidence, last_words(failure));
-    for (const WorkerFailure& other : failures) {
-        if (&other != &failure) finding.evidence.push_back(strfmt("the {} worker {} too", other.worker, other.how));
-    }
-    if (only_victims) {
+void add_advice(Finding& finding, const Job& job, const Node& node, const WorkerFailure& failure) {
+    if (failure.is_waiting_for_others()) {
         finding.evidence.emplace_back(
             "MPI_Init waits for every rank, so the cause may be on another node; --no-mpi checks each node alone");
-    } else if (failure.timed_out && (failure.worker == "HIP" || failure.worker == "rocm-smi")) {
+    } else if (failure.timed_out && (failure.is_of_runtime() || failure.worker == "rocm-smi")) {
         finding.evidence.emplace_back("a GPU or its driver may be wedged, which takes an administrator");
-        if (job.step.launcher == "srun" && node.hosts.size() * 2 <= static_cast<std::size_t>(job.step.nodes)) {
-            finding.fix = "#SBATCH --exclude=" + shell_word(fold_host_list(node.host_names()));
-        }
+        if (node.hosts.size() * 2 <= static_cast<std::size_t>(job.step.nodes))
+            finding.fix = exclusion_fix(job, node.host_names());
     } else if (failure.worker == "MPI") {
         finding.evidence.emplace_back(
             "MPI starts only once in a task; if another program there has used it, give --no-mpi");
     } else if (failure.timed_out && failure.worker == "software") {
         finding.evidence.emplace_back(
-            "a directory on PATH or LD_LIBRARY_PATH may be on a file system that does not answer");
+            "a directory that PATH, LD_LIBRARY_PATH or another variable names may be on a file system that does not "
+            "answer");
     }
+}
+
+Finding failure_finding(const Job& job, const Node& node, int rank, const WorkerFailure& failure) {
+    Finding finding{.severity = Severity::error,
+                    .summary = strfmt("the {} worker {}", failure.worker, failure.how),
+                    .evidence = {strfmt("first in rank {} on {}", node.number_of(rank), node.hosts.front()->name)},
+                    .possible_causes = causes_of(node, node.ranks[rank], failure)};
+    append(finding.evidence, last_words(failure));
+    add_advice(finding, job, node, failure);
     return finding;
+}
+
+/// One part for each way of failing, among the failures that `counts`.
+template <class Predicate>
+Findings failures_where(const Job& job, const Node& node, Predicate counts) {
+    Findings findings;
+    for (int i = 0; i < count_of(node.ranks); ++i) {
+        for (const WorkerFailure& failure : node.ranks[i].failures) {
+            if (!counts(failure)) continue;
+            const Finding own = failure_finding(job, node, i, failure);
+            auto alike = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+                return other.summary == own.summary && other.possible_causes == own.possible_causes;
+            });
+            // A dead file system also stops the workers that load libraries from it, so it leads.
+            const bool leads = failure.worker == "software" && failure.timed_out;
+            if (alike == findings.end()) alike = findings.insert(leads ? findings.begin() : findings.end(), own);
+            alike->ranks.push_back(i);
+        }
+    }
+    return findings;
+}
+
+Verdict probe_failed(const Job& job, const Node& node) {
+    Findings findings =
+        failures_where(job, node, [](const WorkerFailure& failure) { return !failure.is_waiting_for_others(); });
+    // Those that only wait are named if nobody else is.
+    if (findings.empty() && node.complete()) {
+        findings =
+            failures_where(job, node, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
+    }
+    return findings.empty() ? Verdict{Passed{}} : findings;
 }
 
 Verdict rank_silent(const Job& job) {
@@ -93,7 +121,7 @@ std::vector<Check> probes_checks() {
         {.id = "probe-failed",
          .of_node = probe_failed,
          .explained_by = {"launcher-mismatch", "gtl-not-linked", "gtl-rocm-mismatch", "nic-policy-aborts",
-                          "rocm-mixed"}},
+                          "visible-devices-invalid", "rocm-mixed"}},
     };
 }
 

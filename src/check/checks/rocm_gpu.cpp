@@ -219,10 +219,16 @@ Verdict gfx_target_missing(const Job& job, const Node& node) {
 Verdict xnack_off(const Job& /*job*/, const Node& node) {
     const Software& software = node.software;
     const std::optional<std::string> value = lookup(software.variables, "HSA_XNACK");
+    const auto needs_xnack = [](const DeviceCode& code) {
+        return code.bundles &&
+               any(targets_in(*code.bundles), [](const std::string& target) { return contains(target, "xnack+"); });
+    };
+    const Ids causes = software.app && any(software.app->device_code, needs_xnack) ? Ids{"gfx-target-missing"} : Ids{};
     if (value && !value->empty() && *value != "0" && *value != "1") {
         return Finding{
             .summary = strfmt("HSA_XNACK={} does not switch XNACK on: ROCm knows only 0 and 1", shell_word(*value)),
-            .fix = "export HSA_XNACK=1"};
+            .fix = "export HSA_XNACK=1",
+            .possible_causes = causes};
     }
     const bool is_apu = any(node.hardware.gpus, [](const Gpu& gpu) { return contains(gpu.model, "MI300A"); });
     if (!is_apu || (!software.shell && !software.app)) return NotApplicable{};
@@ -232,6 +238,7 @@ Verdict xnack_off(const Job& /*job*/, const Node& node) {
         .summary = "HSA_XNACK is unset, so kernels on the MI300A cannot use memory from malloc or new",
         .evidence = {"this matters only to programs that are written for unified memory"},
         .fix = "export HSA_XNACK=1",
+        .possible_causes = causes,
     };
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/shell_fix.h"
 #include "check/software_facts.h"
+#include "check/wording.h"
 #include "stepcheck/host_list.h"
 
 namespace stepcheck {
@@ -187,10 +188,9 @@ Finding login_release_finding(const Node& node, const Version& there, const Rocm
     finding.summary = strfmt("the login node uses ROCm {}, but {} {}", to_string(there),
                              hosts_with_verb(node, "uses", "use"), release_text(here));
     finding.evidence.emplace_back(
-        hip_major(there) == hip_major(here.version)
+        hip_abi(there) == hip_abi(here.version)
             ? "programs built on the login node run with other libraries than they were built with"
-            : strfmt("programs built on the login node need libamdhip64.so.{}, which that release lacks",
-                     hip_major(there)));
+            : strfmt("programs built on the login node need {}, which that release lacks", hip_soname(hip_abi(there))));
     add_common_release_fix(finding, node.software, there, login);
     return finding;
 }
@@ -291,7 +291,7 @@ std::optional<Finding> odd_nodes_finding(const Job& job) {
     finding.summary =
         strfmt("the ROCm or the driver of {} differs from the rest", counted(count_of(finding.hosts), "node"));
     finding.evidence.emplace_back("tell the helpdesk, and leave them out until then");
-    if (job.step.launcher == "srun") finding.fix = "#SBATCH --exclude=" + shell_word(fold_host_list(finding.hosts));
+    finding.fix = exclusion_fix(job, finding.hosts);
     return finding;
 }
 
@@ -325,6 +325,7 @@ Verdict rocm_path_missing(const Job& job, const Node& node) {
     finding.summary =
         strfmt("the environment points at {}, which is not on this host", software.stale_paths.front().root);
     finding.evidence.push_back("this host has " + holdings_text(software));
+    if (!has_paths_of_other_host(job, software, login_node_of(job))) finding.possible_causes = Ids{};
     const bool is_cpu_job = is_in_job(job, software) && node.hardware.gpus.empty() && !software.driver;
     if (is_cpu_job && finding.severity == Severity::warning) finding.severity = Severity::note;
     if (is_login_side(software) && job.nodes.size() > 1) {

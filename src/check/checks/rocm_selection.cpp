@@ -75,6 +75,10 @@ Verdict rocm_mixed(const Job& /*job*/, const Node& node) {
     };
     describe(lead);
     std::for_each(strays.begin(), strays.end(), describe);
+    // A GTL that was built for another ROCm brings a second HIP.
+    const std::optional<Gtl>& gtl = software.mpi.gtl;
+    const auto is_hip_of_gtl = [&](const RocmPart& part) { return gtl && part.name == hip_soname(gtl->hip_major); };
+    if (!any(parts, is_hip_of_gtl) || indices_where(parts, is_hip_part).size() < 2) finding.possible_causes = Ids{};
     if (any(strays, is_hip_part) && indices_where(parts, is_hip_part).size() > 1) {
         finding.evidence.emplace_back("its files need two HIP runtimes, so build them all with one ROCm");
         return finding;
@@ -82,7 +86,7 @@ Verdict rocm_mixed(const Job& /*job*/, const Node& node) {
     // HIP 5.2 aborts at its first call on the ROCr of 6.3, though the loader takes it: the soname never changes.
     const auto is_foreign_rocr = [&](const RocmPart& part) {
         return part.name.starts_with("libhsa-runtime64") &&
-               hip_major(part.release.version) != hip_major(lead.release.version);
+               hip_abi(part.release.version) != hip_abi(lead.release.version);
     };
     if (is_hip_part(lead) && any(strays, is_foreign_rocr)) finding.severity = Severity::error;
     finding.fix = fix_text(unmixing_lines(software, lead, strays));
@@ -123,6 +127,10 @@ Verdict rocm_selection_conflict(const Job& /*job*/, const Node& node) {
     finding.severity = any(choices, is_deliberate) ? Severity::warning : Severity::note;
     finding.summary = "the environment selects more than one ROCm release";
     finding.evidence = mapped(choices, choice_text);
+    Ids& causes = finding.possible_causes.emplace(Ids{"amd-rocm-mismatch"});
+    if (rocm_module_is_stale(software)) append(causes, {"rocm-version-mismatch", "rocm-path-missing"});
+    if (all(choices, [&](const RocmChoice& choice) { return !is_deliberate(choice) || choice.by == "loader"; }))
+        append(causes, {"rocm-mixed", "module-not-effective"});
     if (install == nullptr || finding.severity == Severity::note) return finding;
     // Putting the right directory first would leave the tools that only the other release has.
     std::vector<std::string> other_tools;
@@ -150,14 +158,17 @@ Verdict rocm_tool_unreachable(const Job& /*job*/, const Node& node) {
     // Without a sign that the user wants ROCm in this shell, it is just a module that is not loaded yet.
     const bool is_wanted = any(software.shell->choices, [](const RocmChoice& choice) { return !choice.is_default; });
     const auto is_absent_rocminfo = [](const RocmTool& tool) { return tool.name == "rocminfo" && tool.path.empty(); };
+    const std::optional<Ids> causes =
+        has_stale(software, "PATH") || has_stale(software, "ROCM_PATH") ? std::nullopt : std::optional(Ids{});
     if (hidden.empty() && is_wanted && any(software.shell->tools, is_absent_rocminfo)) {
         return Finding{.severity = Severity::note,
                        .summary = "rocminfo is neither on PATH nor in the selected ROCm",
-                       .evidence = {use_of_rocminfo}};
+                       .evidence = {use_of_rocminfo},
+                       .possible_causes = causes};
     }
     if (hidden.empty()) return Passed{};
 
-    Finding finding;
+    Finding finding{.possible_causes = causes};
     finding.severity =
         is_wanted && (has(hidden, "rocminfo") || has(hidden, "hipcc")) ? Severity::warning : Severity::note;
     finding.summary = strfmt("{} cannot be reached through PATH", join(hidden, ", "));
@@ -201,8 +212,8 @@ Verdict opencl_icd_broken(const Job& /*job*/, const Node& node) {
 }  // namespace
 
 std::vector<Check> rocm_selection_checks() {
-    const std::vector<std::string_view> absent{"rocm-version-mismatch", "rocm-path-missing"};
-    std::vector<std::string_view> confused = absent;
+    const Ids absent{"rocm-version-mismatch", "rocm-path-missing"};
+    Ids confused = absent;
     append(confused, {"rocm-mixed", "module-not-effective", "amd-rocm-mismatch"});
     return {
         {.id = "rocm-mixed", .of_node = rocm_mixed, .explained_by = {"gtl-rocm-mismatch"}},

@@ -1,4 +1,4 @@
-// Whether the visibility variables select what they were meant to, and why a rank sees no GPU.
+// Whether the visibility variables select what they were meant to.
 
 #include "derive/visibility.h"
 
@@ -6,24 +6,16 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/wording.h"
-#include "derive/resources.h"
 
 namespace stepcheck {
 namespace {
 
 using Why = DroppedEntry::Why;
 
-std::vector<Trace> traces_of(const Node& node) {
-    return mapped(node.ranks, [&](const Rank& rank) { return trace_visibility(node.hardware, rank); });
-}
-
 /// The model only explains. Where the runtime answered otherwise, nothing is built on the model.
 bool model_holds(const Node& node, int rank, const Trace& trace) {
     return !node.gpus[rank] || node.gcds_of(rank) == trace.result();
 }
-
-/// The usual ways to switch GPUs off on purpose. Flux sets -1 in a job that has none.
-bool hides_on_purpose(const Filter& filter) { return filter.value == "-1" || filter.value == "NoDevFiles"; }
 
 std::string assignment_of(const Filter& filter) {
     return strfmt("{}={}", filter.variable, shorten(shell_word(filter.value), 60));
@@ -34,7 +26,7 @@ void describe_loss(Finding& finding, const Node& node, const Filter& filter) {
     finding.evidence.push_back(strfmt("rank {} has {}, where '{}' {}", node.number_of(finding.ranks.front()),
                                       assignment_of(filter), shorten(dropped.entry, 40), describe(dropped, filter)));
     finding.evidence.push_back(
-        strfmt("it is left with {}; 'stepcheck --trace' shows each step", gcd_words(filter.kept)));
+        strfmt("it is left with {}; 'stepcheck --trace' shows each step", gcd_words(node.hardware, filter.kept)));
 }
 
 /// Puts the gravest rank first, and returns how grave it is. Ranks for which `severity_of` gives nothing are fine.
@@ -81,7 +73,8 @@ Verdict visible_devices_stacked(const Job& job, const Node& node) {
     finding->summary = strfmt("{} counts within what ROCR_VISIBLE_DEVICES leaves, and misses for {}", upper.variable,
                               share_of_ranks(node, finding->ranks));
     finding->evidence.push_back(strfmt("{} comes first, keeps {} and numbers from 0 again",
-                                       assignment_of(trace.filters[0]), gcd_words(trace.filters[0].kept)));
+                                       assignment_of(trace.filters[0]),
+                                       gcd_words(node.hardware, trace.filters[0].kept)));
     describe_loss(*finding, node, upper);
     if (set_in_shell(job, node, upper)) {
         finding->fix = "unset HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES";
@@ -135,9 +128,13 @@ Verdict visible_devices_invalid(const Job& job, const Node& node) {
     finding->summary =
         strfmt("{} has an entry that selects nothing, for {}", filter.variable, share_of_ranks(node, finding->ranks));
     describe_loss(*finding, node, filter);
+    // An index can be one that the node would have, were a GPU not missing.
+    const int index = to_int(filter.dropped.front().entry).value_or(-1);
+    const int devices = count_of(node.hardware.gpus) + std::max(count_of(node.hardware.driverless_gpus), 1);
+    if (index < count_of(node.hardware.gpus) || index >= devices) finding->possible_causes = Ids{};
     if (!node.ranks[example].denied_gcds.empty() && filter.dropped.front().why == Why::out_of_range) {
         finding->evidence.push_back(strfmt("its device cgroup lets through only {}, and indices count within that",
-                                           gcd_words(traces[example].openable)));
+                                           gcd_words(node.hardware, traces[example].openable)));
     }
     if (set_in_shell(job, node, filter)) {
         const std::string list = intended_list(filter);
@@ -146,86 +143,6 @@ Verdict visible_devices_invalid(const Job& job, const Node& node) {
         finding->rebinding = Rebinding{};
     }
     return *finding;
-}
-
-Verdict gpu_none_visible(const Job& job, const Node& node) {
-    const std::vector<Trace> traces = traces_of(node);
-    const auto selects_gpus = [&](int i) { return !traces[i].filters.empty() && !traces[i].result().empty(); };
-    const auto should_have = [&](int i) {
-        return (wants_gpus(node) || selects_gpus(i)) && !any(traces[i].filters, hides_on_purpose);
-    };
-    // A program that is only looked at on a login node is not being run.
-    const bool is_shell = job.step.launcher.empty() && node.hardware.gpus.empty();
-    if (is_shell || ranks_where(node, should_have).empty()) return NotApplicable{};
-    const std::vector<int> ranks =
-        ranks_where(node, [&](int i) { return should_have(i) && (!node.gpus[i] || node.gpus[i]->empty()); });
-    if (ranks.empty()) return Passed{};
-
-    const int example = ranks.front();
-    const Rank& rank = node.ranks[example];
-    const Trace& trace = traces[example];
-    Finding finding{.severity = Severity::error,
-                    .summary = strfmt("{} should have a GPU and {} none", share_of_ranks(node, ranks),
-                                      ranks.size() == 1 ? "sees" : "see"),
-                    .ranks = ranks};
-    const auto blank =
-        std::find_if(trace.filters.begin(), trace.filters.end(), [](const Filter& f) { return f.value.empty(); });
-    if (!rank.devices) {
-        finding.evidence.push_back(rank.devices.error().reason);
-        if (!rank.runtime) finding.fix = "module load rocm";
-    } else if (node.hardware.gpus.empty()) {
-        finding.evidence.emplace_back("the amdgpu driver offers no GPU on this node");
-    } else if (trace.openable.empty()) {
-        finding.evidence.emplace_back("a device cgroup or a container hides every GPU of the node");
-    } else if (blank != trace.filters.end()) {
-        finding.evidence.push_back(strfmt("{} is set and empty, which hides every GPU", blank->variable));
-        if (set_in_shell(job, node, *blank)) {
-            finding.fix = "unset " + blank->variable;
-        } else {
-            finding.rebinding = Rebinding{};
-        }
-    } else {
-        finding.evidence.push_back(
-            strfmt("rank {} may open {}, which its runtime does not take up; it may be too old for this GPU",
-                   node.number_of(example), gcd_words(trace.result())));
-    }
-    return finding;
-}
-
-Verdict gpu_not_requested(const Job& /*job*/, const Node& node) {
-    const Allocation& allocation = node.layout.allocation;
-    if (!allocation.job_cpu_count || node.hardware.gpus.empty()) return NotApplicable{};
-    const auto shut_out = [&](const Rank& rank) { return rank.denied_gcds.size() == node.hardware.gpus.size(); };
-    if (allocation.gpu_count > 0 || !all(node.ranks, shut_out)) return Passed{};
-    const bool needed = wants_gpus(node) || lookup(node.software.variables, "MPICH_GPU_SUPPORT_ENABLED") == "1";
-    return Finding{.severity = needed ? Severity::error : Severity::note,
-                   .summary = strfmt("the node has {}, and this step asked for none",
-                                     counted(count_of(node.hardware.gpus), "GPU")),
-                   .evidence = {needed ? "the program needs one; ask for GPUs when the job is submitted"
-                                       : "that is right for a job that uses only CPUs"},
-                   .fix = strfmt("#SBATCH --gpus-per-node={}", std::min(node.ranks.size(), node.hardware.gpus.size())),
-                   .ranks = numbers_below(count_of(node.ranks))};
-}
-
-Verdict kfd_permission_denied(const Job& /*job*/, const Node& node) {
-    if (node.hardware.gpus.empty()) return NotApplicable{};
-    // ROCr gives up on all GPUs if one of their render nodes is forbidden. Other vendors' do not matter.
-    std::vector<std::string> needed{"/dev/kfd"};
-    for (const Gpu& gpu : node.hardware.gpus) needed.push_back(strfmt("/dev/dri/renderD{}", gpu.render_minor));
-    const auto forbidden_to = [&](int i) {
-        const std::vector<std::string>& files = node.ranks[i].forbidden_files;
-        return std::find_first_of(needed.begin(), needed.end(), files.begin(), files.end());
-    };
-    const std::vector<int> ranks =
-        ranks_where(node, [&](int i) { return node.gcds_of(i).empty() && forbidden_to(i) != needed.end(); });
-    if (ranks.empty()) return Passed{};
-    const std::string& file = *forbidden_to(ranks.front());
-    return Finding{.severity = Severity::error,
-                   .summary = strfmt("you may not open {}, so no GPU can be used", file),
-                   .evidence = {"an administrator has to add you to the group that owns it, usually render or video",
-                                "in a container, the device has to be passed in"},
-                   .fix = strfmt("ls -l {}; id", shell_word(file)),
-                   .ranks = ranks};
 }
 
 Verdict visibility_unexplained(const Job& /*job*/, const Node& node) {
@@ -239,7 +156,8 @@ Verdict visibility_unexplained(const Job& /*job*/, const Node& node) {
         .severity = Severity::note,
         .summary = "the runtime returned other GPUs than the variables select; the report shows the runtime's",
         .evidence = {strfmt("rank {} sees {}, where {} was expected", node.number_of(example),
-                            gcd_words(node.gcds_of(example)), gcd_words(traces[example].result()))},
+                            gcd_words(node.hardware, node.gcds_of(example)),
+                            gcd_words(node.hardware, traces[example].result()))},
         .ranks = ranks};
 }
 
@@ -247,17 +165,8 @@ Verdict visibility_unexplained(const Job& /*job*/, const Node& node) {
 
 std::vector<Check> visibility_checks() {
     return {
-        {.id = "kfd-permission-denied", .of_node = kfd_permission_denied},
         {.id = "visible-devices-stacked", .of_node = visible_devices_stacked},
-        {.id = "visible-devices-invalid",
-         .of_node = visible_devices_invalid,
-         .explained_by = {"visible-devices-stacked", "gpu-missing"}},
-        {.id = "gpu-not-requested", .of_node = gpu_not_requested, .explained_by = {"kfd-permission-denied"}},
-        {.id = "gpu-none-visible",
-         .of_node = gpu_none_visible,
-         .explained_by = {"kfd-permission-denied", "visible-devices-stacked", "visible-devices-invalid",
-                          "gpu-not-requested", "probe-failed", "gpu-missing", "library-missing", "rocm-too-old",
-                          "rocm-version-mismatch", "rocm-path-missing", "rocm-mixed", "gfx-override-set"}},
+        {.id = "visible-devices-invalid", .of_node = visible_devices_invalid, .explained_by = {"gpu-missing"}},
         {.id = "visibility-unexplained",
          .of_node = visibility_unexplained,
          .explained_by = {"kfd-permission-denied", "gpu-none-visible", "rocm-too-old"}},

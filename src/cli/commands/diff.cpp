@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/present.h"
+#include "cli/user_files.h"
 #include "report/diff_view.h"
 #include "store/snapshot_file.h"
 
@@ -15,12 +16,17 @@ int run_diff(const Invocation& invocation) {
     const Snapshot second = load_snapshot(paths[1]);
     const Job before = derive_job(first);
     const Job after = derive_job(second);
-    const Assessment was = judge(before, ignored_ids(invocation));
-    const Assessment is = judge(after, ignored_ids(invocation));
+    const Assessment was = judge_masked(before, ignored_ids(invocation));
+    const Assessment is = judge_masked(after, ignored_ids(invocation));
 
     Output out(STDOUT_FILENO, invocation.environment);
     const auto write = chosen_format(invocation) == "json" ? write_diff_json : write_diff_table;
-    write(out, {paths[0], {before, was}}, {paths[1], {after, is}});
+    std::vector<std::string> names = paths;
+    if (chosen_format(invocation) == "json") {
+        const Mask mask = own_mask(invocation.environment);
+        for (std::string& name : names) mask.apply(name);
+    }
+    write(out, {names[0], {before, was}}, {names[1], {after, is}});
     out.flush();
     return 0;
 }

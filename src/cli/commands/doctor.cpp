@@ -5,30 +5,25 @@
 #include "cli/compute_side.h"
 #include "cli/inspect.h"
 #include "cli/present.h"
+#include "gather/in_time.h"
 #include "probe/rocm_tables.h"
-#include "site/site.h"
 
 namespace stepcheck {
 namespace {
 
-constexpr Seconds default_queue_wait{120};
-
-Snapshot inspect_shell(const Invocation& invocation, const std::string& side) {
-    Snapshot snapshot = inspect_this_process(invocation, Depth::doctor);
-    snapshot.command = "doctor";
+Snapshot inspect_side(const Invocation& invocation, const StepOptions& options, const std::string& side) {
+    Snapshot snapshot = inspect_shell(invocation, options);
     if (std::optional<Shell>& shell = snapshot.software.front().shell) shell->side = side;
     return snapshot;
 }
 
-int compare_with_compute(const Invocation& invocation) {
-    choose_site(invocation.environment, invocation.text("site"));  // A mistake is refused before a job is queued.
-    Snapshot snapshot = inspect_shell(invocation, "login");
+int compare_with_compute(const Invocation& invocation, const StepOptions& options) {
+    const ComputeRequest request{invocation.passed_on, invocation.text("app"), options.timeout, options.schedule.end()};
+    Snapshot snapshot = inspect_side(invocation, options, "login");
     Output progress(STDERR_FILENO, invocation.environment);
-    const ComputeRequest request{invocation.passed_on, invocation.text("app"),
-                                 chosen_timeout(invocation).value_or(default_queue_wait)};
     const Fact<Snapshot> compute = ask_compute_side(invocation.environment, request, progress);
     if (compute) append_compute_side(snapshot, *compute);
-    const int status = present_live(snapshot, invocation);
+    const int status = present_shell(snapshot, invocation, options);
     if (!compute) throw InputError("--compute: " + compute.error().reason);
     return status;
 }
@@ -37,15 +32,21 @@ int run_doctor(const Invocation& invocation) {
     if (!invocation.passed_on.empty() && !invocation.has("compute")) {
         throw UsageError("what follows -- is for srun, and needs --compute");
     }
-    RocmTables::load(invocation.environment);  // A site's bad table is bad input, and not a probe that failed.
-    if (invocation.has("compute")) return compare_with_compute(invocation);
-    if (read_launch(invocation.environment).local_id != 0) return 0;  // One task speaks for each node.
+    StepOptions options = step_options(invocation);
+    // A site's bad table is bad input, and not a probe that failed. One that hangs is left to the probe.
+    in_time(options.schedule.input().within(options.timeout / 10), [&] {
+        RocmTables::load(invocation.environment);
+        return !read_gpu_models(invocation.environment).empty();
+    });
+    if (invocation.has("compute")) return compare_with_compute(invocation, options);
+    if (options.launch.local_id != 0) return 0;  // One task speaks for each node.
     if (invocation.has(compute_side_option)) {
-        answer_login_side(inspect_shell(invocation, "compute"), invocation.environment);
+        options.check_input = nullptr;  // The login side has the profile.
+        answer_login_side(inspect_side(invocation, options, "compute"), invocation.environment);
         return 0;
     }
-    Snapshot snapshot = inspect_shell(invocation, "");
-    return present_live(snapshot, invocation);
+    Snapshot snapshot = inspect_shell(invocation, options);
+    return present_shell(snapshot, invocation, options);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/user_files.h"
 #include "explain/log_report.h"
 #include "explain/markdown.h"
 #include "explain/pages.h"
@@ -78,9 +79,19 @@ int explain_log(Output& out, const Invocation& invocation, const std::vector<Sig
     const std::optional<Assessment> snapshot = snapshot_verdict(invocation);
 
     const std::string name = path == "-" ? "standard input" : path;
-    const LogScan scan = scan_named_log(path, name, signatures);
-    LogReport report{name, scan.lines, diagnose(scan, snapshot ? &*snapshot : nullptr)};
-    std::erase_if(report.findings, [&](const LogFinding& result) { return has(ignored, result.finding.id); });
+    LogScan scan = scan_named_log(path, name, signatures);
+    const Mask mask = own_mask(invocation.environment);
+    for (Sighting& sighting : scan.sightings) {
+        mask.apply(sighting.first_text);
+        mask.apply(sighting.kept);
+    }
+    LogReport report{name, scan.lines, diagnose(scan, snapshot ? &*snapshot : nullptr, ignored)};
+    mask.apply(report.name);
+    for (LogFinding& result : report.findings) {
+        for (Cause& cause : result.causes) cause.fix = with_owner_variables(cause.fix);
+        result.finding.fix = with_owner_variables(result.finding.fix);
+        result.check = with_owner_variables(result.check);
+    }
     if (invocation.text("format") == "json") {
         print_log_json(out, report);
     } else {

@@ -9,11 +9,9 @@ namespace {
 int run_mpi(const Invocation& invocation) {
     const Environment& environment = invocation.environment;
     StepOptions options = step_options(invocation);
-    const GpuChoice gpu = choose_gpu_runtime(environment, probe_app(environment, options.app));
-    const Seconds patience = options.timeout / 15;
-    options.exercise = [&](MpiProbe& mpi, RankReport& report, const Schedule& schedule) {
-        report.transfers =
-            exchange_device_buffers(mpi, report.rank, report.number, gpu, environment, patience, schedule.workers());
+    options.exercise = [&](MpiProbe& mpi, RankReport& report, const GpuChoice& gpu) {
+        report.transfers = exchange_device_buffers(mpi, report.rank, report.number, gpu, environment,
+                                                   options.timeout / 15, options.schedule.workers());
     };
     return inspect_step(invocation, options, "mpi");
 }

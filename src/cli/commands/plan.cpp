@@ -88,7 +88,7 @@ int run_plan(const Invocation& invocation) {
     if (invocation.has("format")) {
         Snapshot snapshot = planned_step(target->hardware, target->resources, *plan, target->site);
         snapshot.step.planned_launch = join(lines, "\n");
-        return present(snapshot, invocation);
+        return present_own(snapshot, invocation);
     }
     Output out(STDOUT_FILENO, invocation.environment);
     for (const std::string& line : lines) out.line(line);

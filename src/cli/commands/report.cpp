@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "cli/present.h"
-#include "site/site.h"
+#include "cli/user_files.h"
 #include "store/snapshot_file.h"
 
 namespace stepcheck {
@@ -23,8 +23,8 @@ int run_report(const Invocation& invocation) {
             out.line();
             out.flush();
         }
-        if (invocation.has("site")) snapshot.site = choose_site(invocation.environment, invocation.text("site"));
-        status = std::max(status, present(snapshot, invocation));
+        if (invocation.has("site")) snapshot.site = chosen_site(invocation);
+        status = std::max(status, present_saved(snapshot, invocation));
     }
     return status;
 }

@@ -5,7 +5,8 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "cli/inspect.h"
-#include "site/site.h"
+#include "cli/user_files.h"
+#include "gather/in_time.h"
 #include "store/snapshot_file.h"
 #include "train/lessons.h"
 
@@ -41,7 +42,8 @@ TrainWords read_train_words(const Invocation& invocation) {
     return {action, words.size() > 1 ? words[1] : "", hints};
 }
 
-int check_exercise(const Invocation& invocation, const Exercise& exercise, const Exercise* next) {
+int check_exercise(const Invocation& invocation, const StepOptions& options, const Exercise& exercise,
+                   const Exercise* next) {
     if (invocation.has("answer") && !exercise.aim.question)
         throw UsageError(strfmt("exercise {} asks no question, so it takes no --answer", exercise.number));
     const auto report = [&](const Snapshot& snapshot, Voice voice) {
@@ -56,14 +58,13 @@ int check_exercise(const Invocation& invocation, const Exercise& exercise, const
         Snapshot snapshot = load_snapshot(*path);
         if (snapshot.command == "plan" || snapshot.command == "doctor")
             throw InputError(strfmt("{}: it was made by '{}', and is not of a step", *path, snapshot.command));
-        if (invocation.has("site")) snapshot.site = choose_site(invocation.environment, invocation.text("site"));
+        if (invocation.has("site")) snapshot.site = chosen_site(invocation);
         return report(snapshot, Voice::full);
     }
-    return run_step(invocation.environment, invocation.cpus, step_options(invocation),
-                    [&](Snapshot& snapshot, Voice voice) {
-                        snapshot.site = choose_site(invocation.environment, invocation.text("site"));
-                        return report(snapshot, voice);
-                    });
+    return run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice voice) {
+        snapshot.site = chosen_site(invocation, options.schedule.report_file(), voice == Voice::full);
+        return report(snapshot, voice);
+    });
 }
 
 void write_script(Output& out, const Exercise& exercise) {
@@ -73,6 +74,14 @@ void write_script(Output& out, const Exercise& exercise) {
 
 int run_train(const Invocation& invocation) {
     const TrainWords words = read_train_words(invocation);
+    const StepOptions options = step_options(invocation);
+    if (words.action == "check") {
+        // Read once where a hang can be given up on, and then for use.
+        required_in_time("the exercises", options.schedule.input(),
+                         [&] { return load_exercises(invocation.environment).size(); });
+        if (const auto path = invocation.text("from"); path && !path->starts_with("/dev/"))
+            required_in_time(*path, options.schedule.input(), [&] { return load_snapshot(*path).hosts.size(); });
+    }
     const std::vector<Exercise> exercises = load_exercises(invocation.environment);
     Output out(STDOUT_FILENO, invocation.environment);
     if (words.action == "list") {
@@ -80,7 +89,8 @@ int run_train(const Invocation& invocation) {
     } else {
         const Exercise& exercise = find_exercise(exercises, words.exercise);
         if (words.action == "check")
-            return check_exercise(invocation, exercise, &exercise == &exercises.back() ? nullptr : &exercise + 1);
+            return check_exercise(invocation, options, exercise,
+                                  &exercise == &exercises.back() ? nullptr : &exercise + 1);
         if (words.action == "show") write_exercise(out, exercise);
         if (words.action == "script") write_script(out, exercise);
         if (words.action == "hint") write_hints(out, exercise, words.hints);

@@ -21,7 +21,7 @@ TEST(Files, ReplacesTheTargetOfALinkAndLeavesNothingElse) {
 
 TEST(Files, NamesThePathThatCannotBeWritten) {
     EXPECT_THAT(refusal([] { replace_file("/no/such/file", ""); }), HasSubstr("/no/such/file: No such file"));
-    EXPECT_THAT(refusal([] { replace_file("/dev/full", "x"); }), HasSubstr("No space left"));
+    EXPECT_THAT(refusal([] { replace_file("/tmp", "x"); }), HasSubstr("not a regular file"));
 }
 
 }  // namespace

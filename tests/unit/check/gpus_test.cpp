@@ -22,8 +22,10 @@ Snapshot shell_with(const Environment::Variables& variables) {
 
 Snapshot two_cray_nodes(Snapshot node, const Environment::Variables& variables) {
     node.software[0].variables = variables;
-    for (Rank& rank : node.layouts[0].ranks)
+    for (Rank& rank : node.layouts[0].ranks) {
         rank.mpi.library = MpiLibrary{"MPI VERSION : CRAY MPICH version 8.1.31.9", ""};
+        if (variables.contains("MPICH_OFI_NIC_POLICY")) rank.mpi.overrides["MPICH_OFI_NIC_POLICY"] = "BLOCK";
+    }
     return job_of({node, node});
 }
 
@@ -180,6 +182,53 @@ TEST(NicPolicyAborts, NeedsTheNumaPolicyAWideMaskAndASecondNode) {
     EXPECT_THAT(alarms(two_cray_nodes(healthy_step(), {{"MPICH_OFI_NIC_POLICY", "NUMA"}})), IsEmpty());
     node.software[0].variables = {{"MPICH_OFI_NIC_POLICY", "NUMA"}, {"LOADEDMODULES", "cray-mpich/8.1.31"}};
     EXPECT_EQ(judged(node).find("nic-policy-aborts"), nullptr);
+}
+
+TEST(NicPolicyAborts, RestsOnASitesDefaultOnlyIfTheWorkerAborted) {
+    Snapshot node = step_on(site_node("frontier"), {{"0-31"}, {"32-63"}});
+    node.site = choose_site(Environment(), "frontier");
+    EXPECT_EQ(judged(two_cray_nodes(node, {})).find("nic-policy-aborts"), nullptr) << "MPI_Init returned";
+    for (Rank& rank : node.layouts[0].ranks) rank.mpi.world_size = unknown("not started");
+    EXPECT_EQ(finding(two_cray_nodes(node, {}), "nic-policy-aborts").severity, Severity::note);
+    node.layouts[0].ranks[0].failures = {
+        {"MPI", "exited with status 255", false, "Unable to use a NIC_POLICY of 'NUMA'."}};
+    EXPECT_THAT(alarms(two_cray_nodes(node, {})), ElementsAre("nic-policy-aborts"));
+}
+
+TEST(NicPolicyAborts, WarnsOfTheGpuPolicyInARankWithoutAGpu) {
+    Snapshot node = healthy_step();
+    const Environment::Variables policy{{"MPICH_OFI_NIC_POLICY", "GPU"}};
+    EXPECT_THAT(alarms(two_cray_nodes(node, policy)), IsEmpty());
+    set_variable(node, 2, "ROCR_VISIBLE_DEVICES", "-1");
+    EXPECT_THAT(finding(two_cray_nodes(node, policy), "nic-policy-aborts").ranks, ElementsAre(2, 10));
+}
+
+TEST(NicPolicyAborts, IsSilentWhereTheJobsMpiIsNotCrays) {
+    Snapshot node = step_on(site_node("lumi"), {{"0-31"}, {"32-63"}});
+    for (Rank& rank : node.layouts[0].ranks) rank.mpi.world_size = unknown("not started");
+    Software& software = node.software[0];
+    software.variables = {{"MPICH_OFI_NIC_POLICY", "NUMA"}};
+    software.mpi.chosen_by = "module";
+    software.modules = {{"cray-mpich", "8.1.31"}};
+    ASSERT_THAT(alarms(job_of({node, node})), ElementsAre("nic-policy-aborts"));
+    software.modules.push_back({"OpenMPI", "5.0.3"});
+    EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
+    software.mpi.chosen_by = "program";
+    software.mpi.library = "/x/libmpi_abi.so.1";
+    EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
+}
+
+TEST(NvidiaNode, IsDescribedInNvidiasTerms) {
+    Hardware hardware = site_node("lumi");
+    for (Gpu& gpu : hardware.gpus) gpu.vendor = "NVIDIA";
+    Snapshot step = step_on(hardware, {{"1-7"}});
+    Rank& rank = step.layouts[0].ranks[0];
+    rank.runtime = unknown("libcuda.so.1 was not found");
+    rank.devices = unknown("libcuda.so.1 was not found");
+    for (const char* const word : {"GCD", "ROCR", "HIP", "module load rocm"})
+        EXPECT_THAT(table_of(step, true), Not(HasSubstr(word)));
+    rank.failures = {{"CUDA", "did not answer in time", true, ""}};
+    EXPECT_THAT(table_of(step), HasSubstr("may be wedged"));
 }
 
 }  // namespace

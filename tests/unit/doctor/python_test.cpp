@@ -149,6 +149,43 @@ TEST_F(PythonApp, RcclNeedsItsPluginAndAnInterfaceOnlyAcrossNodes) {
     EXPECT_EQ(verdict("rccl-interface"), "silent");
 }
 
+TEST_F(Doctor, RcclTriesOnlyTheDefaultPluginOfItsRelease) {
+    step.nodes = 2;
+    adjust = [](Software& software) { software.rccl.value().has_slingshot = true; };
+    add_library("plugin", "librccl-net.so");
+    for (const std::string release : {"7.1.1", "7.2.0"}) {
+        add_rocm(release, release);
+        add_library(release + "/lib", "librccl.so.1");
+        app = link_program(scratch, "app", release + "/lib/librccl.so.1");
+        environment.set("LD_LIBRARY_PATH", at(release + "/lib:") + at("plugin"));
+        EXPECT_EQ(verdict("rccl-plugin-missing"), release == "7.2.0" ? "warning" : "silent");
+    }
+    apply_fix("rccl-plugin-missing");
+    EXPECT_EQ(environment.text("NCCL_NET_PLUGIN"), at("plugin/librccl-net.so"));
+    EXPECT_EQ(verdict("rccl-plugin-missing"), "silent");
+    environment.set("NCCL_NET_PLUGIN", "other,librccl-net.so");
+    EXPECT_EQ(verdict("rccl-plugin-missing"), "silent");
+}
+
+TEST_F(PythonApp, MpibindIsToldToLeaveOpenMpAlone) {
+    add_rocm_torch();
+    rank.variables = {{"OMP_PLACES", "threads"}, {"OMP_PROC_BIND", "spread"}};
+    EXPECT_THAT(finding("torch-pinned-by-openmp").value().fix, Not(HasSubstr("mpibind")));
+    step.launcher = "flux";
+    EXPECT_THAT(finding("torch-pinned-by-openmp").value().fix, HasSubstr(" -o mpibind=omp_proc_bind,omp_places "));
+}
+
+TEST_F(PythonApp, TheWheelToInstallIsOfTheNearestSeries) {
+    add_package("torch", "2.9.0");
+    scratch.write(site + "torch/version.py", "cuda: Optional[str] = '12.8'\nhip: Optional[str] = None\n");
+    const std::vector<std::pair<Version, std::string>> wheels{
+        {{5, 7, 1}, "rocm6.0"}, {{6, 2, 4}, "rocm6.2"}, {{7, 1, 1}, "rocm7.1"}, {{10, 0, 0}, "rocm7.2"}};
+    for (const auto& wheel : wheels) {
+        adjust = [&](Software& software) { software.rocm = RocmRelease{wheel.first, "/x"}; };
+        EXPECT_THAT(finding("torch-not-rocm").value().fix, ::testing::EndsWith(wheel.second));
+    }
+}
+
 TEST_F(PythonApp, ASharedCacheWarnsOnlyWhereNodesRaceForIt) {
     add_package("triton", "3.1.0");
     environment.set("TRITON_CACHE_DIR", "/dev/shm/not/made/yet");

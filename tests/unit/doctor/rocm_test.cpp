@@ -132,7 +132,7 @@ TEST_F(Doctor, ANodeOfUnknownReleaseIsNotSaidToHaveNoRocm) {
         entry.layout = count_of(snapshot.layouts);
         entry.ranks = {entry.layout};
         snapshot.layouts.push_back({0, entry.layout, {}, {rank}});
-        snapshot.software.push_back(probe());
+        snapshot.software.emplace_back(probe()).host_rocm.reset();
     }
     const Assessment assessment = judge(derive_job(snapshot));
     ASSERT_NE(assessment.find("rocm-version-mismatch"), nullptr);
@@ -236,6 +236,10 @@ TEST(Gfx, MatchesProcessorsFeaturesAndGenericTargets) {
     }
     EXPECT_TRUE(runs_on("gfx9-4-generic:xnack+", {"gfx942"}));
     EXPECT_TRUE(runs_on("gfx10-3-generic", {"gfx1031"}));
+    EXPECT_TRUE(runs_on("gfx12-5-generic", {"gfx1250"}));
+    EXPECT_FALSE(runs_on("gfx12-generic", {"gfx1250"}));
+    EXPECT_TRUE(runs_on("gfx11-7-generic", {"gfx1170"}));
+    EXPECT_TRUE(runs_on("gfx13-generic", {"gfx1310"}));
     EXPECT_FALSE(runs_on("gfx950", {"gfx942"}));
 }
 

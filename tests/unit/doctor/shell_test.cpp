@@ -1,6 +1,5 @@
 #include "doctor_fixture.h"
 #include "probe/variables.h"
-#include "store/anonymize.h"
 
 namespace stepcheck::test {
 namespace {
@@ -140,23 +139,6 @@ TEST(Variables, KeepsWhatSteersAndNoCredentialOrRankNumber) {
                                    {"SLURM_PROCID", "3"},
                                    {"NCCL_DEBUG_FILE", "log.3"}});
     EXPECT_EQ(allowed_variables(environment), environment.only({"MPICH_GPU_SUPPORT_ENABLED", "ROCM_PATH"}));
-}
-
-TEST(Anonymize, ReplacesWholeNamesInEveryKindOfMember) {
-    Snapshot snapshot;
-    Software& software = snapshot.software.emplace_back();
-    software.variables["PATH"] = "/users/kim/bin:/users/kimberly/bin:/tmp/kim-cache:/skim";
-    software.rocm = unknown("nothing near /users/kim/lib says");
-    software.app.emplace().linkage = Linkage{};
-    software.app->linkage->libraries.emplace_back().path = "/users/kim";
-
-    const Software clean = anonymized(snapshot, Environment({{"USER", "kim"}, {"HOME", "/users/kim/"}})).software[0];
-    EXPECT_EQ(clean.variables.at("PATH"), "/home/USER/bin:/users/kimberly/bin:/tmp/USER-cache:/skim");
-    EXPECT_EQ(clean.rocm.error().reason, "nothing near /home/USER/lib says");
-    EXPECT_EQ(clean.app->linkage->libraries[0].path, "/home/USER");
-
-    software.variables["PATH"] = "/opt/rocm/bin";
-    EXPECT_EQ(anonymized(snapshot, Environment({{"USER", "rocm"}, {"HOME", "/"}})), snapshot);
 }
 
 }  // namespace

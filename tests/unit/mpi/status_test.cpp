@@ -29,7 +29,7 @@ Snapshot cray_program_step() {
     Snapshot snapshot = step_with_mpi(cray_description);
     snapshot.software[0].app.emplace().path = "./app";
     setup_of(snapshot).chosen_by = "program";
-    setup_of(snapshot).hip_major = 6;
+    setup_of(snapshot).hip_major = HipAbi{6};
     setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "1";
     return snapshot;
 }
@@ -113,9 +113,9 @@ TEST(CrayStatus, IsNotTakenFromAWorkerForAnotherMpich) {
 
 TEST(GtlNotLinked, OffersAPreloadOnlyOfAGtlThatFits) {
     Snapshot snapshot = cray_program_step();
-    setup_of(snapshot).spare_gtl = Gtl{"/opt/cray/my gtl.so", 6, true};
+    setup_of(snapshot).spare_gtl = Gtl{"/opt/cray/my gtl.so", HipAbi{6}, true};
     EXPECT_THAT(finding(snapshot, "gtl-not-linked").fix, HasSubstr("export LD_PRELOAD='/opt/cray/my gtl.so'"));
-    setup_of(snapshot).spare_gtl->hip_major = 5;
+    setup_of(snapshot).spare_gtl->hip_major = HipAbi{5};
     setup_of(snapshot).fitting_release = "8.1.31";
     EXPECT_THAT(finding(snapshot, "gtl-not-linked").fix, HasSubstr("cray-mpich/8.1.31  # then link"));
     EXPECT_THAT(alarms(snapshot), ElementsAre("gtl-not-linked"));
@@ -123,18 +123,18 @@ TEST(GtlNotLinked, OffersAPreloadOnlyOfAGtlThatFits) {
 
 TEST(GtlRocmMismatch, IsAnErrorWhereTheProgramFailsAndElseAWarning) {
     Snapshot snapshot = cray_program_step();
-    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", 6, true};
+    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", HipAbi{6}, true};
     EXPECT_THAT(alarms(snapshot), IsEmpty());
-    setup_of(snapshot).gtl->hip_major = 5;
+    setup_of(snapshot).gtl->hip_major = HipAbi{5};
     EXPECT_EQ(finding(snapshot, "gtl-rocm-mismatch").severity, Severity::error);
     setup_of(snapshot).switches.clear();
     EXPECT_EQ(finding(snapshot, "gtl-rocm-mismatch").severity, Severity::warning);
-    EXPECT_THAT(alarms(snapshot), ElementsAre("gtl-rocm-mismatch"));
+    EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-aware-off", "gtl-rocm-mismatch"));
 }
 
 TEST(GpuAwareOff, TakesZeroAsAChoice) {
     Snapshot snapshot = cray_program_step();
-    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", 6, true};
+    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", HipAbi{6}, true};
     setup_of(snapshot).switches.clear();
     EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-aware-off"));
     setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "0";
@@ -143,7 +143,7 @@ TEST(GpuAwareOff, TakesZeroAsAChoice) {
 
 TEST(GpuAwareOff, LeavesAProgramAloneWhoseOnlyHipIsTheGtls) {
     Snapshot snapshot = cray_program_step();
-    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", 6, true};
+    setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", HipAbi{6}, true};
     setup_of(snapshot).switches.clear();
     snapshot.software[0].app->linkage = Linkage{};
     std::vector<Library>& libraries = snapshot.software[0].app->linkage->libraries;

@@ -166,7 +166,8 @@ TEST(Plans, AreSoundAndBestOnEveryRecordedNode) {
 }
 
 TEST(Plans, KeepOffEachSitesReservedCores) {
-    for (const Site& site : known_sites(Environment())) {
+    for (const std::string& name : site_names(Environment())) {
+        const Site site = choose_site(Environment(), name);
         if (!site.node) continue;
         const auto plan = make_plan(*site.node, whole_node_resources(*site.node, site), {count_of(site.node->gpus)});
         for (const Placement& rank : plan.value().ranks)

@@ -22,6 +22,8 @@ TEST(Sites, AreToldFromTheEnvironment) {
     EXPECT_EQ(site_for({}), "generic");
     EXPECT_EQ(site_for({{"SLURM_CLUSTER_NAME", "other"}}), "generic");
     EXPECT_EQ(site_for({{"SLURM_CLUSTER_NAME", "LUMI"}}), "lumi");
+    EXPECT_EQ(site_for({{"LOADEDMODULES", "init-lumi/0.2:CrayEnv"}}), "lumi");
+    EXPECT_EQ(site_for({{"LOADEDMODULES", "my-init-lumi/0.2"}}), "generic");
     EXPECT_EQ(site_for({{"LMOD_SYSTEM_NAME", "frontier"}}), "frontier");
     EXPECT_EQ(site_for({{"LMOD_SYSTEM_NAME", "frontier"}, {"STEPCHECK_SITE", "setonix"}}), "setonix");
     EXPECT_THAT(refusal([] { site_for({{"STEPCHECK_SITE", "lumo"}}); }), HasSubstr("there are adastra, "));

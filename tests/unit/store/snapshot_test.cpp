@@ -6,6 +6,7 @@
 #include "report/report.h"
 #include "store/fold.h"
 #include "store/json_codec.h"
+#include "store/saving.h"
 #include "store/snapshot_file.h"
 #include "store/wire.h"
 #include "support/assertions.h"
@@ -136,10 +137,27 @@ TEST(SavedDirectory, IsTheWholeJobAndShowsItsGaps) {
     for (const int index : {0, 2}) {
         Snapshot node = as_node_of(healthy_step(), index, 3);
         node.step.whole_job = false;
-        save_snapshot(node, scratch.path() + "/nodes");
+        save_text(snapshot_text(node), scratch.path() + "/nodes", node.hosts[0].name, true);
     }
     EXPECT_THAT(finding(load_snapshot(scratch.path() + "/nodes"), "rank-silent").hosts, ElementsAre("nid000001"));
-    EXPECT_THAT(alarms(load_snapshot(scratch.path() + "/nodes/nid000002.16.4711.0.json")), IsEmpty());
+    EXPECT_THAT(alarms(load_snapshot(scratch.path() + "/nodes/nid000002.json")), IsEmpty());
+}
+
+TEST(SavedDirectory, KeepsApartRunsWhoseRanksWouldFitTogether) {
+    const ScratchDirectory scratch;
+    for (const int index : {0, 1}) {
+        Snapshot node = as_node_of(healthy_step(), index, 2);
+        node.step.whole_job = false;
+        node.step.run = std::to_string(index);
+        save_text(snapshot_text(node), scratch.path(), "node", true);
+    }
+    EXPECT_EQ(load_snapshots({scratch.path(), scratch.path() + "/node.json"}).size(), 2U);
+}
+
+TEST(SnapshotFile, ReadsTheRocmMajorThatTheFirstReleaseSavedAsHipsNumber) {
+    Snapshot step = healthy_step();
+    step.software[0].mpi.hip_major = HipAbi{10};
+    EXPECT_EQ(parse_snapshot(snapshot_text(step), "old").software[0].mpi.hip_major, HipAbi{7});
 }
 
 }  // namespace

@@ -1,0 +1,174 @@
+#include "cli/exec_place.h"
+
+#include <unistd.h>
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "cli/inspect.h"
+#include "cli/request.h"
+#include "cli/user_files.h"
+#include "gather/roll_call.h"
+#include "plan/own_share.h"
+#include "probe/slurm.h"
+
+namespace stepcheck {
+namespace {
+
+std::vector<std::string> request_words(const Request& request) {
+    const auto word = [](const std::optional<int>& number) { return number ? std::to_string(*number) : ""; };
+    return {word(request.threads), word(request.gpus_per_rank), request.uses_siblings ? "smt" : ""};
+}
+
+Request request_on(const Card& card) {
+    return {.threads = to_int(card.request.at(0)),
+            .gpus_per_rank = to_int(card.request.at(1)),
+            .uses_siblings = !card.request.at(2).empty()};
+}
+
+/// A variable such as PMIX_RANK, by which a launcher that we do not know may have numbered this process. Empty if none.
+std::string sign_of_launcher(const Environment& environment) {
+    for (const auto& [name, value] : environment.variables()) {
+        const bool is_number =
+            name == "RANK" || name.ends_with("_RANK") || name.ends_with("RANKID") || name == "PMI_ID";
+        if (is_number && to_int(value)) return name;
+    }
+    return "";
+}
+
+/// One rank's way to its place.
+class Placing {
+public:
+    explicit Placing(const Invocation& invocation)
+        : invocation_(invocation),
+          request_(read_request(invocation)),
+          timeout_(chosen_timeout(invocation).value_or(Seconds{20})),
+          launch_(read_launch(invocation.environment)),
+          site_(chosen_site(invocation, Deadline::after(timeout_), launch_.rank == 0)),
+          own_{start_report(invocation.environment, invocation.cpus, launch_), request_words(request_)} {}
+
+    Place find() {
+        warn_of_unseen_ranks();
+        if (launch_.local_size == 1) return place_among({own_});
+        const Company company = may_be_unbound() ? own_share().company : Company::needed;
+        if (company == Company::unneeded) return place_alone();
+
+        const bool is_needed = company == Company::needed;
+        const Roll roll =
+            call_roll(launch_, own_, is_needed ? timeout_ : std::min(timeout_, Seconds{1}), [&] { return node(); });
+        node_ = roll.node;
+        if (roll.is_whole) return place_among(roll.cards);
+        const std::string absence =
+            strfmt("only {} of {} ranks on {} reached 'stepcheck exec' together", roll.cards.size(),
+                   launch_.local_size ? "the " + std::to_string(*launch_.local_size) : "the", host_name());
+        if (const OwnShare share = own_share(); !share.binding)
+            throw InputError(share.binding.error().reason + "\n" + absence);
+        if (is_needed && roll.cards.front().report.number == launch_.rank)
+            invocation_.warn(absence + "; each takes a share by its local rank, which may be far from its GPU");
+        return place_alone();
+    }
+
+private:
+    const NodeReading& node() {
+        if (!node_) node_ = read_node_with_others(launch_, invocation_.environment);
+        return *node_;
+    }
+
+    std::pair<Hardware, Layout> describe(const std::vector<Card>& cards) {
+        std::vector<RankReport> reports = mapped(cards, [](const Card& card) { return card.report; });
+        return combine_ranks(node(), {}, reports, {});
+    }
+
+    Start start() const {
+        if (launch_.launcher != "srun") return Start::other;
+        return tasks_share_a_mask(invocation_.environment) ? Start::task_with_common_mask : Start::task;
+    }
+
+    /// Where this is false the ranks have to meet, and only one of them needs to read the node.
+    bool may_be_unbound() const {
+        if (start() != Start::other) return start() == Start::task_with_common_mask;
+        return launch_.local_size && invocation_.cpus.size() * 4 > ::sysconf(_SC_NPROCESSORS_ONLN);
+    }
+
+    OwnShare own_share() {
+        Request request = request_;
+        request.ranks = launch_.local_size.value_or(launch_.usual_local);
+        // Without a count, a whole roll can have left out only the ranks beyond the fewest, so they have no share.
+        if (launch_.local_id >= launch_.local_size.value_or(request.ranks > 0 ? launch_.fewest_local : 0)) {
+            const std::string reason =
+                strfmt("{} does not say that this node has a local rank {}, so no share is kept for it",
+                       launch_.launcher, launch_.local_id);
+            return {tl::unexpected(Refusal{reason, std::nullopt})};
+        }
+        const auto [hardware, layout] = describe({own_});
+        return find_own_share(hardware, layout, site_, request, start());
+    }
+
+    Place place_alone() {
+        const auto [hardware, layout] = describe({own_});
+        return place_of(own_share().binding, hardware, layout.ranks.front(), true);
+    }
+
+    Place place_among(const std::vector<Card>& cards) {
+        const auto [hardware, layout] = describe(cards);
+        const int own = cards.size() == 1 ? 0 : launch_.local_id;
+        const auto binding =
+            bind_ranks(hardware, layout, site_, mapped(cards, request_on)).map([&](const auto& all_bindings) {
+                return all_bindings[own];
+            });
+        const auto is_alike = [&](const Card& card) { return card.request == own_.request; };
+        const bool speaks = indices_where(cards, is_alike).front() == own && (launch_.node_index == 0 || !binding);
+        return place_of(binding, hardware, layout.ranks[own], speaks);
+    }
+
+    /// With `speaks`, it says what the rank does not get. One rank does that for all that are like it.
+    Place place_of(const tl::expected<Binding, Refusal>& binding, const Hardware& hardware, const Rank& rank,
+                   bool speaks) const {
+        if (!binding && speaks) throw InputError(refusal_text(binding.error(), false));
+        if (!binding) throw InputError(strfmt("rank {} does not start: {}", launch_.rank, binding.error().reason));
+        if (speaks && !binding->cpus && request_.threads > rank.cpus.size()) {
+            invocation_.warn(
+                hardware.cores.empty()
+                    ? "the node's cores could not be read from /sys, so --threads has no effect"
+                    : "the launcher has bound the ranks, so --threads has no effect; have it bind nothing");
+        }
+        if (request_.gpus_per_rank > count_of(binding->gcds)) {
+            invocation_.warn(strfmt("rank {} gets {} and not {}, because its device cgroup allows no more",
+                                    launch_.rank, counted(count_of(binding->gcds), "GPU"), *request_.gpus_per_rank));
+        }
+        return {binding->cpus, selecting_variables(hardware, binding->gcds, rank.denied_gcds)};
+    }
+
+    void warn_of_unseen_ranks() {
+        if (launch_.launcher.empty()) {
+            const std::string sign = sign_of_launcher(invocation_.environment);
+            if (sign.empty() && !request_.threads && request_.gpus_per_rank.value_or(0) == 0) return;
+            invocation_.warn(
+                strfmt("{}no launcher that stepcheck knows started this process, so it is placed as the only rank. "
+                       "Other processes that are started like it get the same cores and GPUs",
+                       sign.empty() ? "" : sign + " is set, but "));
+        } else if (launch_.enclosing_tasks > 1 && launch_.local_id == 0) {
+            const auto [hardware, layout] = describe({own_});
+            const int seen = count_of(pooled_resources(hardware, layout, site_).gcds);
+            if (seen == 0 || seen < layout.allocation.gpu_count) return;
+            invocation_.warn(
+                strfmt("{} srun tasks on {} each start their own {} with all of the GPUs, so their ranks get the "
+                       "same ones. Start one task on each node",
+                       launch_.enclosing_tasks, host_name(), launch_.launcher));
+        }
+    }
+
+    const Invocation& invocation_;
+    Request request_;
+    Seconds timeout_;
+    Launch launch_;
+    Site site_;
+    Card own_;
+    std::optional<NodeReading> node_;
+};
+
+}  // namespace
+
+Place find_place(const Invocation& invocation) { return Placing(invocation).find(); }
+
+}  // namespace stepcheck
