@@ -43,8 +43,28 @@ bool has_form_of_token(std::string_view word) {
                                                      "sk-", "AKIA", "xoxb-", "eyJ",  "wandb_v1_"};
     constexpr std::size_t shortest = 20;
     const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+    const auto digits = std::count_if(word.begin(), word.end(), [](char c) { return c >= '0' && c <= '9'; });
     return word.size() >= shortest && any(stems, [&](std::string_view stem) { return word.starts_with(stem); }) &&
-           any(word, is_capital);
+           (any(word, is_capital) || digits > 8);
+}
+
+/// Stricter than names_a_secret, for forms that prose has too: "api_key: x" is a secret, and "KeyError: x" is none.
+bool ends_in_secret(std::string_view name) {
+    static const std::vector<std::string_view> endings{"token",  "_key",     "-key",  "apikey",
+                                                       "secret", "password", "passwd"};
+    const std::string lower = to_lower(name);
+    return any(endings, [&](std::string_view ending) { return lower.ends_with(ending); });
+}
+
+/// The value in "name: value", "name = value", {"name": "value"} or ['--name', 'value'], whose quotes may be escaped.
+SecretSpan field_value(std::string_view text, std::size_t name_end, bool is_option) {
+    const auto skip = [&](std::size_t from, std::string_view characters) {
+        return std::min(text.find_first_not_of(characters, from), text.size());
+    };
+    const std::size_t sign = skip(skip(name_end, "\\\"'"), " \t");
+    if (sign == text.size() || !contains(is_option ? "=:," : "=:", text.substr(sign, 1))) return {};
+    const SecretSpan value = value_at(text, skip(skip(sign + 1, " \t"), "\\"), " \t\n,}]");
+    return {value.start, value.end - (value.end > value.start && text[value.end - 1] == '\\' ? 1 : 0)};
 }
 
 /// The secret that the word from `start` to `end` is, or announces.
@@ -52,19 +72,21 @@ SecretSpan secret_from(std::string_view text, std::size_t start, std::size_t end
     const std::string_view word = text.substr(start, end - start);
     const std::string_view rest = text.substr(end);
     const char before = start == 0 ? ' ' : text[start - 1];
+    const std::size_t next = text.find_first_not_of(" \t", end);
+    const bool is_spaced = next != end && next != std::string_view::npos;
     if (rest.starts_with("://")) return user_of_url(text, end + 3);
-    if (before == '/') return {};
+    if (before == '/')
+        return rest.starts_with('=') && ends_in_secret(word) ? value_at(text, end + 1, " \t\n") : SecretSpan{};
     if (has_form_of_token(word)) return {start, first_of(text, " \t\n\"',)&", end)};
-    if (word == "Bearer" && rest.starts_with(' ')) return value_at(text, end + 1, " \t\n\"'");
+    if (is_spaced && (word == "Bearer" || (word == "Basic" && contains(text.substr(0, start), "uthorization"))))
+        return value_at(text, next, " \t\n\"'");
     if (rest.starts_with('=') && names_a_secret(word))
         return value_at(text, end + 1, before == '?' || before == '&' ? " \t\n\"'&" : " \t\n");
-    if (word.starts_with('-') && rest.starts_with(' ') && !rest.starts_with(" --") && names_a_secret(word))
-        return value_at(text, text.find_first_not_of(' ', end), " \t\n");
-    // Python prints a command as ['--token', 'x'], and settings as {'token': 'x'}.
-    const bool is_quoted = (before == '"' || before == '\'') && rest.size() > 3 && rest[0] == before;
-    if (is_quoted && rest[1] == (word.starts_with('-') ? ',' : ':') && names_a_secret(word))
-        return value_at(text, text.find_first_not_of(' ', end + 2), " \t\n,}]");
-    return {};
+    const bool is_option = word.starts_with('-');
+    if (is_option && is_spaced && !text.substr(next).starts_with("--") && names_a_secret(word))
+        return value_at(text, next, " \t\n");
+    return ends_in_secret(word) || (is_option && names_a_secret(word)) ? field_value(text, end, is_option)
+                                                                       : SecretSpan{};
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "cli/exec_place.h"
 
-#include <unistd.h>
-
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -45,38 +43,26 @@ public:
           timeout_(chosen_timeout(invocation).value_or(Seconds{20})),
           launch_(read_launch(invocation.environment)),
           site_(chosen_site(invocation, Deadline::after(timeout_), launch_.rank == 0)),
-          own_{start_report(invocation.environment, invocation.cpus, launch_), request_words(request_)} {}
+          own_{start_report(invocation.environment, invocation.cpus, launch_), request_words(request_),
+               timeout_.count()} {}
 
     Place find() {
-        warn_of_unseen_ranks();
-        if (launch_.local_size == 1) return place_among({own_});
-        const Company company = may_be_unbound() ? own_share().company : Company::needed;
-        if (company == Company::unneeded) return place_alone();
-
-        const bool is_needed = company == Company::needed;
-        const Roll roll =
-            call_roll(launch_, own_, is_needed ? timeout_ : std::min(timeout_, Seconds{1}), [&] { return node(); });
+        const auto can_do_alone = [&](const NodeReading& node) {
+            node_ = node;
+            return launch_.local_size && own_share().suffices;
+        };
+        const Environment& environment = invocation_.environment;
+        const Roll roll = launch_.local_size == 1 ? Roll{{own_}, true, read_node(environment)}
+                                                  : call_roll(launch_, environment, own_, can_do_alone);
         node_ = roll.node;
-        if (roll.is_whole) return place_among(roll.cards);
-        const std::string absence =
-            strfmt("only {} of {} ranks on {} reached 'stepcheck exec' together", roll.cards.size(),
-                   launch_.local_size ? "the " + std::to_string(*launch_.local_size) : "the", host_name());
-        if (const OwnShare share = own_share(); !share.binding)
-            throw InputError(share.binding.error().reason + "\n" + absence);
-        if (is_needed && roll.cards.front().report.number == launch_.rank)
-            invocation_.warn(absence + "; each takes a share by its local rank, which may be far from its GPU");
-        return place_alone();
+        warn_of_unseen_ranks();
+        return roll.is_whole ? place_among(roll.cards) : place_alone(roll.cards);
     }
 
 private:
-    const NodeReading& node() {
-        if (!node_) node_ = read_node_with_others(launch_, invocation_.environment);
-        return *node_;
-    }
-
-    std::pair<Hardware, Layout> describe(const std::vector<Card>& cards) {
+    std::pair<Hardware, Layout> describe(const std::vector<Card>& cards) const {
         std::vector<RankReport> reports = mapped(cards, [](const Card& card) { return card.report; });
-        return combine_ranks(node(), {}, reports, {});
+        return combine_ranks(node_, {}, reports, {});
     }
 
     Start start() const {
@@ -84,13 +70,7 @@ private:
         return tasks_share_a_mask(invocation_.environment) ? Start::task_with_common_mask : Start::task;
     }
 
-    /// Where this is false the ranks have to meet, and only one of them needs to read the node.
-    bool may_be_unbound() const {
-        if (start() != Start::other) return start() == Start::task_with_common_mask;
-        return launch_.local_size && invocation_.cpus.size() * 4 > ::sysconf(_SC_NPROCESSORS_ONLN);
-    }
-
-    OwnShare own_share() {
+    OwnShare own_share() const {
         Request request = request_;
         request.ranks = launch_.local_size.value_or(launch_.usual_local);
         // Without a count, a whole roll can have left out only the ranks beyond the fewest, so they have no share.
@@ -104,12 +84,22 @@ private:
         return find_own_share(hardware, layout, site_, request, start());
     }
 
-    Place place_alone() {
+    Place place_alone(const std::vector<Card>& cards) const {
+        const OwnShare share = own_share();
+        const std::string absence =
+            strfmt("only {} of the {}ranks on {} reached 'stepcheck exec' together", cards.size(),
+                   launch_.local_size ? strfmt("{} ", *launch_.local_size) : "", host_name());
+        if (!share.binding) throw InputError(share.binding.error().reason + "\n" + absence);
+        if (!share.suffices && cards.front().report.number == launch_.rank) {
+            invocation_.warn(absence +
+                             ". Each takes a share by its local rank, which may be smaller, far from its GPU, or on "
+                             "another rank's GPU or cores");
+        }
         const auto [hardware, layout] = describe({own_});
-        return place_of(own_share().binding, hardware, layout.ranks.front(), true);
+        return place_of(share.binding, hardware, layout.ranks.front(), true);
     }
 
-    Place place_among(const std::vector<Card>& cards) {
+    Place place_among(const std::vector<Card>& cards) const {
         const auto [hardware, layout] = describe(cards);
         const int own = cards.size() == 1 ? 0 : launch_.local_id;
         const auto binding =
@@ -117,7 +107,7 @@ private:
                 return all_bindings[own];
             });
         const auto is_alike = [&](const Card& card) { return card.request == own_.request; };
-        const bool speaks = indices_where(cards, is_alike).front() == own && (launch_.node_index == 0 || !binding);
+        const bool speaks = indices_where(cards, is_alike).front() == own;
         return place_of(binding, hardware, layout.ranks[own], speaks);
     }
 
@@ -139,9 +129,11 @@ private:
         return {binding->cpus, selecting_variables(hardware, binding->gcds, rank.denied_gcds)};
     }
 
-    void warn_of_unseen_ranks() {
-        if (launch_.launcher.empty()) {
-            const std::string sign = sign_of_launcher(invocation_.environment);
+    void warn_of_unseen_ranks() const {
+        const Environment& environment = invocation_.environment;
+        const bool is_one_of_a_tasks_own = launch_.local_size == 1 && environment.number("LOCAL_RANK") > 0;
+        if (launch_.launcher.empty() || is_one_of_a_tasks_own) {
+            const std::string sign = is_one_of_a_tasks_own ? "LOCAL_RANK" : sign_of_launcher(environment);
             if (sign.empty() && !request_.threads && request_.gpus_per_rank.value_or(0) == 0) return;
             invocation_.warn(
                 strfmt("{}no launcher that stepcheck knows started this process, so it is placed as the only rank. "
@@ -164,7 +156,7 @@ private:
     Launch launch_;
     Site site_;
     Card own_;
-    std::optional<NodeReading> node_;
+    NodeReading node_;
 };
 
 }  // namespace

@@ -49,14 +49,26 @@ Seconds patience_with(const std::vector<Card>& cards, const Launch& launch) {
     return may_be_two_programs || may_be_more ? quiet_spell : Seconds{0};
 }
 
+bool are_alike(const Card& one, const Card& other) {
+    const Rank& rank = one.report.rank;
+    return one.request == other.request && rank.cpus == other.report.rank.cpus &&
+           rank.variables == other.report.rank.variables;
+}
+
 /// The leader only passes on what it has heard, so each rank can make its own decision from the same cards. The node's
 /// reading comes last.
-Message lead(Meeting& meeting, const Launch& launch, const Card& own, const NodeReading& node,
-             const Deadline& deadline) {
+Message lead(Meeting& meeting, const Launch& launch, const Card& own, const NodeReading& node, bool can_do_alone,
+             Deadline deadline) {
+    const Deadline courtesy = Deadline::after(Seconds{1});
     std::vector<Card> cards{own};
     const auto patience = [&](const std::vector<Message>& messages) {
-        while (cards.size() <= messages.size()) cards.push_back(unpack<Card>(messages[cards.size() - 1].at(0)));
-        return patience_with(cards, launch);
+        while (cards.size() <= messages.size()) {
+            cards.push_back(unpack<Card>(messages[cards.size() - 1].at(0)));
+            deadline = deadline.within(Seconds{cards.back().timeout});
+            can_do_alone = can_do_alone && are_alike(cards.back(), own);
+        }
+        return std::min(patience_with(cards, launch),
+                        (can_do_alone ? deadline.within(courtesy.remaining()) : deadline).remaining());
     };
     const std::vector<Message> messages = meeting.collect(deadline, patience);
     Message heard = mapped(messages, [](const Message& message) { return message.at(0); });
@@ -66,23 +78,29 @@ Message lead(Meeting& meeting, const Launch& launch, const Card& own, const Node
     return heard;
 }
 
-Message exchange_cards(const Launch& launch, const Card& own, Seconds patience,
-                       const std::function<NodeReading()>& read) {
-    const Deadline deadline = Deadline::after(patience);
-    // A guest must not leave while the leader, which may be more patient, still counts it.
-    const Deadline reply = Deadline::after(std::max(patience * 2, Seconds{60}));
+Message exchange_cards(const Launch& launch, const Environment& environment, const Card& own,
+                       const std::function<bool(const NodeReading&)>& can_do_alone) {
+    const Deadline deadline = Deadline::after(Seconds{own.timeout});
+    // A guest must not leave while the leader still counts it.
+    const Deadline reply = Deadline::after(Seconds{own.timeout} + reply_time);
     do {
         Meeting meeting(launch.key + "/exec", std::nullopt);
-        if (meeting.is_leader()) return lead(meeting, launch, own, read(), deadline);
-        if (const std::optional<Message> heard = meeting.ask({pack(own)}, reply)) return *heard;
+        if (meeting.is_leader()) {
+            const NodeReading node = read_node(environment);
+            return lead(meeting, launch, own, node, can_do_alone(node), deadline);
+        }
+        Card card = own;
+        card.timeout = deadline.remaining().count();
+        if (const std::optional<Message> heard = meeting.ask({pack(card)}, reply)) return *heard;
     } while (!deadline.passed());  // The leader has died, or had just finished.
-    return {pack(own), pack(read())};
+    return {pack(own), pack(read_node(environment))};
 }
 
 }  // namespace
 
-Roll call_roll(const Launch& launch, const Card& own, Seconds patience, const std::function<NodeReading()>& read) {
-    Message heard = exchange_cards(launch, own, patience, read);
+Roll call_roll(const Launch& launch, const Environment& environment, const Card& own,
+               const std::function<bool(const NodeReading&)>& can_do_alone) {
+    Message heard = exchange_cards(launch, environment, own, can_do_alone);
     const auto node = unpack<NodeReading>(heard.back());
     heard.pop_back();
     std::vector<Card> cards = mapped(heard, unpack<Card>);
@@ -93,18 +111,6 @@ Roll call_roll(const Launch& launch, const Card& own, Seconds patience, const st
         std::unique(cards.begin(), cards.end(), [&](const Card& a, const Card& b) { return id_of(a) == id_of(b); }),
         cards.end());
     return {cards, has_every_rank(cards, launch), node};
-}
-
-NodeReading read_node_with_others(const Launch& launch, const Environment& environment) {
-    Meeting meeting(launch.key + "/node", launch.local_size);
-    if (const std::optional<Message> answer = meeting.ask({}, Deadline::after(Seconds{2})))
-        return unpack<NodeReading>(answer->at(0));
-    NodeReading node = read_node(environment);
-    const std::size_t guests =
-        meeting.collect(Deadline::after(quiet_spell), [](const auto&) { return Seconds{0}; }).size();
-    const Message answer{guests == 0 ? "" : pack(node)};
-    for (std::size_t guest = 0; guest < guests; ++guest) meeting.reply(guest, answer, Deadline::after(reply_time));
-    return node;
 }
 
 }  // namespace stepcheck

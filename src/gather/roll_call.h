@@ -12,7 +12,8 @@ namespace stepcheck {
 struct Card {
     RankReport report;
     std::vector<std::string> request;  ///< Its options, in any form that is equal for equal ones.
-    STEPCHECK_RECORD(Card, report, request)
+    double timeout = 0;                ///< The seconds that it will wait at most.
+    STEPCHECK_RECORD(Card, report, request, timeout)
 };
 
 struct Roll {
@@ -22,11 +23,11 @@ struct Roll {
     NodeReading node;  ///< As one of them read it.
 };
 
-/// Waits up to `patience` for the other ranks of this node. Where the launcher does not say how many there are, a whole
-/// roll has at least Launch::fewest_local, and no rank has come for a moment. `read` is called in only one of them.
-Roll call_roll(const Launch& launch, const Card& own, Seconds patience, const std::function<NodeReading()>& read);
-
-/// Reads the node, or takes the reading of a rank that is making one right now. It waits for nobody to come.
-NodeReading read_node_with_others(const Launch& launch, const Environment& environment);
+/// Hears from the other ranks of this node, of which only the first reads the node. `can_do_alone` says whether a rank
+/// like this one has a good place without the others. While all that have come are such, it waits one second at most.
+/// Where the launcher gives no count, a whole roll has at least Launch::fewest_local, and no rank has come for a
+/// moment.
+Roll call_roll(const Launch& launch, const Environment& environment, const Card& own,
+               const std::function<bool(const NodeReading&)>& can_do_alone);
 
 }  // namespace stepcheck

@@ -34,17 +34,21 @@ tl::unexpected<Refusal> too_small(const std::string& wanted, const std::string& 
 }
 
 /// What a request takes of a share.
-tl::expected<Binding, Refusal> fit_into(const Hardware& hardware, Binding share, Request request) {
+tl::expected<Binding, Refusal> fit_into(const Hardware& hardware, Binding share, const Rank& rank, Request request) {
     const int gpus = request.gpus_per_rank.value_or(count_of(share.gcds));
     if (gpus > count_of(share.gcds)) return too_small(counted(gpus, "GPU"), std::to_string(share.gcds.size()));
-    if (share.cpus && (request.threads || request.gpus_per_rank)) {
+    if (share.cpus) {
         request.ranks = 1;
-        const auto plan = make_plan(hardware, {*share.cpus, {}, share.gcds}, request);
+        const auto plan = plan_alike(hardware, {*share.cpus, {}, share.gcds}, rank, request);
         if (!plan)
             return too_small(counted(request.threads.value_or(1), "thread"),
                              counted(core_count(hardware, *share.cpus), "core"));
         return Binding{plan->ranks.front().cpus, plan->ranks.front().gcds};
     }
+    // Should others have the same GPUs after all, they then take different ones.
+    if (gpus > 0)
+        std::rotate(share.gcds.begin(), share.gcds.begin() + rank.local_id * gpus % count_of(share.gcds),
+                    share.gcds.end());
     share.gcds.resize(gpus);
     return share;
 }
@@ -53,39 +57,36 @@ tl::expected<Binding, Refusal> fit_into(const Hardware& hardware, Binding share,
 
 OwnShare find_own_share(const Hardware& hardware, const Layout& layout, const Site& site, const Request& request,
                         Start start) {
-    const bool is_task = start != Start::other;
     const Rank& rank = layout.ranks.front();
     const Resources pool = pooled_resources(hardware, layout, site);
     if (const auto refusal = refuse_unnamed_gpus(layout, pool); refusal && request.gpus_per_rank != 0)
         return {tl::unexpected(*refusal)};
     const int gpus = count_of(pool.gcds);
-    const bool common_gpus =
-        gpus >= layout.allocation.gpu_count.value_or(is_task && gpus == 0 ? 0 : count_of(hardware.gpus));
+    const bool is_task = start != Start::other;
+    const int step_gpus = layout.allocation.gpu_count.value_or(is_task && gpus == 0 ? 0 : count_of(hardware.gpus));
+    const bool common_gpus = gpus >= step_gpus;
+    const bool has_own_gpus = is_task && gpus * request.ranks <= step_gpus;
     const bool common_cpus = !hardware.cores.empty() && has_common_cpus(hardware, layout, start);
     const bool looks_unbound = !hardware.cores.empty() && (rank.cpus | pool.spare).contains(layout.allocation.cpuset);
 
-    Binding share{std::nullopt, is_task && !common_gpus
-                                    ? pool.gcds
-                                    : gpus_by_number(hardware, pool.gcds, rank.local_id, request.ranks)};
+    Binding share{std::nullopt,
+                  has_own_gpus ? pool.gcds : gpus_by_number(hardware, pool.gcds, rank.local_id, request.ranks)};
     if ((common_cpus || looks_unbound) && rank.cpus.size() >= request.ranks) {
         // Where the ranks may see different GPUs, the shares of the CPUs must not depend on them.
         const auto equal = plan_alike(hardware, {pool.cpus, pool.spare, common_gpus ? pool.gcds : std::vector<int>{}},
                                       Rank{}, {request.ranks});
         if (!equal) return {tl::unexpected(equal.error())};
-        share.cpus = equal->ranks[rank.local_id].cpus;
-        if (common_gpus) share.gcds = equal->ranks[rank.local_id].gcds;
+        const Placement& place = equal->ranks[rank.local_id];
+        share.cpus = equal->request.uses_siblings ? place.cpus : whole_cores(hardware, place.cpus) & rank.cpus;
+        if (common_gpus) share.gcds = place.gcds;
     }
-    OwnShare own{fit_into(hardware, share, request)};
+    OwnShare own{fit_into(hardware, share, rank, request)};
     // Where ranks outnumber the GPUs, who shares with whom depends on which of them want one.
     if (!own.binding || !share.cpus || !common_cpus || !common_gpus || (gpus > 0 && request.ranks > gpus)) return own;
 
     const auto together = plan_alike(hardware, pool, rank, request);
-    if (!together) return {own.binding, Company::useful};
-    const Placement& place = together->ranks[rank.local_id];
-    if (Binding{place.cpus, place.gcds} == share) return {share, Company::unneeded};
-    const bool lacks_threads =
-        !request.threads && threads_in_variables(rank) > share.cpus->size() && place.cpus.size() > share.cpus->size();
-    return {own.binding, lacks_threads ? Company::needed : Company::useful};
+    own.suffices = !together || together->request.threads <= own.binding->cpus->size();
+    return own;
 }
 
 }  // namespace stepcheck

@@ -4,18 +4,11 @@
 
 namespace stepcheck {
 
-/// How much a rank would gain by hearing from the others on its node.
-enum class Company {
-    unneeded,  ///< Its share is what it would get in any case.
-    useful,    ///< Its share will do, but another rank may need what it leaves over.
-    needed,
-};
-
 /// A place that a rank works out alone. The node is divided into equal shares in a way that no option changes, so ranks
 /// that never hear of each other still keep apart.
 struct OwnShare {
     tl::expected<Binding, Refusal> binding;
-    Company company = Company::needed;
+    bool suffices = false;  ///< Hearing from the others would gain this rank nothing.
 };
 
 /// How a rank was started. Slurm's counts for the step describe only the tasks of srun.

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {
@@ -22,11 +21,7 @@ std::vector<std::string> names_in_variables(const Environment& environment) {
 }  // namespace
 
 Owner owner_by_variables(const Environment& environment) {
-    Owner owner{names_in_variables(environment), without_final_slashes(environment.text("HOME")), ""};
-    // A container with a clean environment keeps only HOME.
-    const std::string last = base_name(owner.home);
-    if (owner.names.empty() && !last.empty() && !to_int(last)) owner.names = {last};
-    return owner;
+    return {names_in_variables(environment), without_final_slashes(environment.text("HOME")), ""};
 }
 
 Owner read_owner(const Environment& environment) {

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "base/files.h"
 #include "base/lists.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::string_view home_placeholder = "/home/USER";
 constexpr std::string_view name_placeholder = "USER";
+constexpr std::string_view home_name_placeholder = "USERDIR";
 
 /// Such a name tells nobody who the user is, and the checks read meaning into it.
 bool is_common_word(const std::string& word) {
@@ -36,15 +38,23 @@ void replace_whole(std::string& text, const std::string& from, std::string_view 
     }
 }
 
-/// Whether the USER at `at` belongs to the name of a variable, as in $USER and MIOPEN_USER_DB_PATH.
-bool is_in_variable_name(std::string_view text, std::size_t at) {
-    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_";
-    const std::size_t start = text.find_last_not_of(letters, at) + 1;
-    const std::size_t end = std::min(text.find_first_not_of(letters, at), text.size());
-    const std::string_view before = text.substr(0, start);
-    const bool starts_word = before.empty() || before.ends_with(' ') || before.ends_with('\n');
-    return before.ends_with('$') || before.ends_with("${") ||
-           (starts_word && end - start > name_placeholder.size() && !is_letter_at(text, end));
+/// The same for a name that counts only where it is a whole step of a path.
+void replace_directory(std::string& text, const std::string& name, std::string_view to) {
+    for (std::size_t at = text.find("/" + name); at != std::string::npos; at = text.find("/" + name, at + 1)) {
+        const std::size_t end = at + 1 + name.size();
+        if (end == text.size() || !(is_letter_at(text, end) || contains("._-", text.substr(end, 1))))
+            text.replace(at + 1, name.size(), to);
+    }
+}
+
+/// Whether the USER at `at` is a word of its own right, as in $USER, MIOPEN_USER_DB_PATH and USER-OMP.
+bool is_no_placeholder(std::string_view text, std::size_t at) {
+    const auto is_capital_at = [&](std::size_t i) { return i < text.size() && text[i] >= 'A' && text[i] <= 'Z'; };
+    const auto is_joint_at = [&](std::size_t i) { return i < text.size() && (text[i] == '_' || text[i] == '-'); };
+    const std::size_t end = at + name_placeholder.size();
+    const std::string_view before = text.substr(0, at);
+    return before.ends_with('$') || before.ends_with("${") || (is_joint_at(at - 1) && is_capital_at(at - 2)) ||
+           (is_joint_at(end) && is_capital_at(end + 1) && is_capital_at(end + 2));
 }
 
 /// Follows a shell's quoting through a command, one character at a time.
@@ -73,7 +83,7 @@ public:
     /// What expands to a variable's value at this point, as a part of one word.
     std::string expansion(const std::string& variable) const {
         const std::string& open = levels_.back();
-        if (open == "\"") return "${" + variable + "}";
+        if (open == "\"") return variable.starts_with('{') ? "$" + variable : "${" + variable + "}";
         return (open.empty() ? "" : "'") + ("\"$" + variable + "\"") + open;
     }
 
@@ -93,6 +103,8 @@ Mask::Mask(const Owner& owner) : names_(sorted_set(owner.names)) {
         // Some service accounts have a system directory for a home.
         if (home.starts_with('/') && !is_common_word(home.substr(1))) homes_.push_back(home);
     }
+    const std::string last = base_name(owner.home);
+    if (last.size() > 2 && !has(names_, last) && !is_common_word(last)) home_name_ = last;
     if (homes_.size() == 2 && homes_[0].size() < homes_[1].size()) std::swap(homes_[0], homes_[1]);
 }
 
@@ -106,9 +118,10 @@ void Mask::apply(std::string& text) const {
         if (is_distinct) {
             replace_whole(text, name, name_placeholder);
         } else {
-            text = replace_all(std::move(text), "/" + name + "/", "/USER/");
+            replace_directory(text, name, name_placeholder);
         }
     }
+    if (!home_name_.empty()) replace_directory(text, home_name_, home_name_placeholder);
 }
 
 /// Goes through every member, so that one which is added later cannot be forgotten.
@@ -150,7 +163,10 @@ std::string with_owner_variables(const std::string& commands) {
                            : stands_whole(commands, at, home_placeholder)) {
             result += quoting.expansion("HOME");
             at += home_placeholder.size();
-        } else if (stands_whole(commands, at, name_placeholder) && !is_in_variable_name(commands, at)) {
+        } else if (stands_whole(commands, at, home_name_placeholder)) {
+            result += quoting.expansion("{HOME##*/}");
+            at += home_name_placeholder.size();
+        } else if (stands_whole(commands, at, name_placeholder) && !is_no_placeholder(commands, at)) {
             result += quoting.expansion("USER");
             at += name_placeholder.size();
         } else {

@@ -9,7 +9,8 @@
 namespace stepcheck {
 
 /// Makes text fit to be passed on. Secrets become ***, the owner's home directory "/home/USER" and the owner's name
-/// "USER", wherever they stand as a whole. Without an owner only the secrets go.
+/// "USER", wherever they stand as a whole. Where the home directory has another name than the owner, that becomes
+/// "USERDIR". Without an owner only the secrets go.
 class Mask {
 public:
     explicit Mask(const Owner& owner = {});
@@ -24,6 +25,7 @@ private:
 
     std::vector<std::string> homes_;  // The longer first.
     std::vector<std::string> names_;
+    std::string home_name_;
 };
 
 /// Shell commands that were made from masked text, with $HOME and $USER for the placeholders, so that they work when

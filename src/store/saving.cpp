@@ -24,7 +24,7 @@ enum class Occupant { nothing, directory, stream, empty_file, snapshot, other };
     throw InputError(strfmt("cannot write {}: {}", path, std::strerror(errno)));
 }
 
-/// Every rank looks, so only the start of a file is read.
+/// Every rank looks, so only the two ends of a file are read.
 Occupant occupant_of(const std::string& path) {
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0) return Occupant::nothing;
@@ -32,11 +32,17 @@ Occupant occupant_of(const std::string& path) {
     if (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)) return Occupant::stream;
     if (!S_ISREG(status.st_mode)) return Occupant::other;
     if (status.st_size == 0) return Occupant::empty_file;
-    std::array<char, 64> start{};
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    const bool is_marked =
-        ::read(file.get(), start.data(), start.size() - 1) > 0 && contains(start.data(), "\"stepcheck_snapshot\"");
-    return is_marked ? Occupant::snapshot : Occupant::other;
+    const auto part_at = [&](off_t offset) {
+        std::string text(64, '\0');
+        text.resize(std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), std::max<off_t>(offset, 0)), 0));
+        std::erase_if(text, [](char c) { return c <= ' ' || c > '~'; });
+        return text;
+    };
+    constexpr std::string_view mark = "{\"stepcheck_snapshot\":";
+    const std::string start = part_at(0);
+    const bool is_marked = start.starts_with(mark) && to_int(start.substr(mark.size(), 1));
+    return is_marked && part_at(status.st_size - 64).ends_with('}') ? Occupant::snapshot : Occupant::other;
 }
 
 [[noreturn]] void refuse_occupant(const std::string& path) {

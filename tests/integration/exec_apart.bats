@@ -159,3 +159,31 @@ ranks() {
     STEPCHECK_DATA_PATH=$PWD/data run --separate-stderr timeout 20 stepcheck exec --timeout 1 -- echo ran
     [ "$output" = ran ]
 }
+
+@test "one rank with other GPUs, CPUs or options is still kept apart from those that need no meeting" {
+    run on_cluster "${SHARED_STEP[@]}" sh -c '[ $SLURM_PROCID != 0 ] || export ROCR_VISIBLE_DEVICES=2; stepcheck exec -- ./where x'
+    assert_apart 4
+    run on_cluster "${SHARED_STEP[@]}" sh -c 'case $SLURM_PROCID in 0) set -- --threads 1 ;; 1) set -- --threads 9 ;; esac
+        stepcheck exec "$@" -- ./where x'
+    assert_apart 4
+}
+
+@test "a late rank takes neither the others' hardware threads nor their GPUs" {
+    late='sleep $((SLURM_PROCID / 3 * 2)); stepcheck exec --timeout 0.5 "$@" -- '
+    run on_cluster srun -N1 -n4 -c14 --gpus-per-node=4 --cpu-bind=none sh -c "$late nproc" sh
+    [ "$(xargs <<<"$output")" = "14 14 14 14" ]
+    run --separate-stderr on_cluster srun -N1 -n4 -c7 --threads-per-core=1 --gpus-per-node=8 \
+        env ROCR_VISIBLE_DEVICES=0,1,2,3 sh -c "$late ./where x" sh --gpus-per-rank 1
+    assert_apart 4
+}
+
+@test "ranks that one task starts by itself are told that they are not kept apart" {
+    run on_cluster srun -n1 --gpus-per-node=4 sh -c 'RANK=1 LOCAL_RANK=1 WORLD_SIZE=2 stepcheck exec -- true'
+    assert_contains "LOCAL_RANK is set, but no launcher"
+}
+
+@test "a rank's own timeout holds while a more patient one leads" {
+    export LOCAL_WORLD_SIZE=3 WORLD_SIZE=3 MASTER_PORT=$$ ROCR_VISIBLE_DEVICES=0,1,2
+    run --separate-stderr ranks 2 'sleep $r; RANK=$r LOCAL_RANK=$r timeout 9 stepcheck exec --timeout $((r ? 1 : 100)) -- ./where x'
+    assert_apart 2
+}

@@ -29,7 +29,8 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     cp /bin/true app
     ln -s app link
     stepcheck doctor --format json >report.json
-    for file in app link report.json; do
+    stepcheck doctor --save /dev/fd/7 7>&1 >/dev/null | jq --slurp . >list.json
+    for file in app link report.json list.json; do
         cp "$file" before
         run -2 stepcheck doctor --app ./app --save "$file"
         [ "$output" = "stepcheck: --save $file: this file exists and is not a snapshot, so it is kept; choose another name" ]
@@ -47,6 +48,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     [ "$(jq -r .command ticket.json)" = map ]
     echo "results that a job wrote after it" >>ticket.json
     run -2 stepcheck --save ticket.json
+    refute_contains RANK
     grep -q results ticket.json
 }
 

@@ -78,6 +78,8 @@ Verdict transfer_failed(const Job& job) {
         .ranks = summary.faulty_ranks,
         .hosts = hosts_of_ranks(job, summary.faulty_ranks)};
     add_likely_cause(finding, job, fault);
+    // Such a call went to the GPU's runtime, before MPI was handed anything.
+    if (fault.stage == "setup" && fault.outcome == "failed") finding.possible_causes = Ids{};
     return finding;
 }
 

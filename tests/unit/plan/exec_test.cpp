@@ -59,7 +59,7 @@ TEST(OwnShare, RanksThatNeverHearOfEachOtherKeepApartWhateverTheyAsk) {
             Request request = any_request();
             request.ranks = ranks;
             const OwnShare share = find_own_share(lumi_node(), own, Site{}, request, Start::task_with_common_mask);
-            RC_ASSERT(share.binding || share.company == Company::needed);
+            RC_ASSERT(share.binding || !share.suffices);
             if (!share.binding) continue;
             bindings.push_back(*share.binding);
             requests.push_back(request);
@@ -68,7 +68,7 @@ TEST(OwnShare, RanksThatNeverHearOfEachOtherKeepApartWhateverTheyAsk) {
     }));
 }
 
-TEST(OwnShare, NeedsNoCompanyWhereItIsWhatTheRanksWouldAgreeOn) {
+TEST(OwnShare, SufficesWhereItIsWhatTheRanksWouldAgreeOn) {
     const Site lumi = choose_site(Environment(), "lumi");
     for (const int ranks : {2, 4, 8}) {
         const Layout whole = unbound_ranks(ranks);
@@ -77,7 +77,7 @@ TEST(OwnShare, NeedsNoCompanyWhereItIsWhatTheRanksWouldAgreeOn) {
             Layout own = whole;
             own.ranks = {whole.ranks[i]};
             const OwnShare share = find_own_share(lumi_node(), own, lumi, {ranks}, Start::task_with_common_mask);
-            EXPECT_EQ(share.company, Company::unneeded);
+            EXPECT_TRUE(share.suffices);
             EXPECT_TRUE(share.binding == agreed[i]);
         }
     }

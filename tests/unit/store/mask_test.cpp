@@ -40,13 +40,15 @@ TEST(Mask, ReplacesWholeNamesInEveryKindOfMember) {
 }
 
 TEST(Mask, KnowsTheNameFromTheHomeAloneAndTheHomeBehindALink) {
-    EXPECT_EQ(masked(mask_of({{"HOME", "/users/kim"}}), "/scratch/kim/lib"), "/scratch/USER/lib");
+    EXPECT_EQ(masked(mask_of({{"HOME", "/users/kim"}}), "/scratch/kim/lib"), "/scratch/USERDIR/lib");
+    EXPECT_EQ(masked(mask_of({{"HOME", "/home/k.lee"}, {"USER", "kl47"}}), "-L/home/k.lee/lib"), "-L/home/USERDIR/lib");
     EXPECT_EQ(masked(Mask({{"kim"}, "/users/kim", "/pfs/p2/kim"}), "/pfs/p2/kim/lib"), "/pfs/p2/USER/lib");
     EXPECT_EQ(masked(Mask({{"kim"}, "/users/kim", "/pfs/k.lee"}), "/pfs/k.lee/lib"), "/home/USER/lib");
 }
 
 TEST(Mask, TakesAShortOrNumericNameOnlyForADirectory) {
-    EXPECT_EQ(masked(mask_of({{"USER", "12"}}), "/scratch/12/libmpi.so.12"), "/scratch/USER/libmpi.so.12");
+    EXPECT_EQ(masked(mask_of({{"USER", "12"}}), "/scratch/12/libmpi.so.12:/x/12:/12.1"),
+              "/scratch/USER/libmpi.so.12:/x/USER:/12.1");
 }
 
 TEST(Secrets, AreHiddenInEachPlaceWherePeoplePutThem) {
@@ -62,6 +64,11 @@ TEST(Secrets, AreHiddenInEachPlaceWherePeoplePutThem) {
         {"Command '['python', '--token', 'abc']' died", "Command '['python', '--token', '***']' died"},
         {R"({"api_key": "abc", "lr": 1})", R"({"api_key": "***", "lr": 1})"},
         {"-H 'Authorization: Bearer abc.def'", "-H 'Authorization: Bearer ***'"},
+        {R"({\"token\":\"abc\"})", R"({\"token\":\"***\"})"},
+        {"api_key: abc HF_TOKEN = abc +db/password=abc --token\tabc",
+         "api_key: *** HF_TOKEN = *** +db/password=*** --token\t***"},
+        {"Authorization: Basic abc", "Authorization: Basic ***"},
+        {"sk-0123456789abcdef0123456789abcdef", "***"},
         {"login hf_AbCdEfGhIjKlMnOpQrStUv now", "login *** now"}};
     for (const auto& [text, wanted] : cases) EXPECT_EQ(without_secrets(text), wanted);
 }
@@ -76,15 +83,16 @@ TEST(Secrets, AreNotSeenInOrdinaryText) {
 
 TEST(OwnerVariables, LeaveTheNamesOfVariablesAlone) {
     const std::string fix =
-        "export MIOPEN_USER_DB_PATH=\"/tmp/$USER-${USER}\" EBU_USER_PREFIX=a\nunset MIOPEN_USER_DB_PATH";
+        "export MIOPEN_USER_DB_PATH=\"/tmp/$USER-${USER}\" EBU_USER_PREFIX=a\nunset MIOPEN_USER_DB_PATH; cd "
+        "/x/USER-OMP";
     EXPECT_EQ(with_owner_variables(fix), fix);
 }
 
 TEST(OwnerVariables, GiveTheShellTheOriginalWordHoweverItWasQuoted) {
     const ScratchDirectory scratch;
     const Mask mask = mask_of({{"USER", "kim"}, {"HOME", "/users/k im"}});
-    const std::vector<std::string> pieces{"/users/k im/", "/kim/", "/env_kim.", " ", "'", "\"", "$",
-                                          "\\",           "\t",    "(",         "*"};
+    const std::vector<std::string> pieces{"/users/k im/", "/k im/", "/kim/", "/env_kim.", " ", "'",
+                                          "\"",           "$",      "\\",    "\t",        "(", "*"};
     EXPECT_TRUE(rc::check([&] {
         const std::string word =
             "/" + join(*rc::gen::container<std::vector<std::string>>(5, rc::gen::elementOf(pieces)), "");
