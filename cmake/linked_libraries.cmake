@@ -5,6 +5,9 @@ include(CheckCXXSourceCompiles)
 find_package(PkgConfig QUIET)
 
 add_library(stepcheck_libraries INTERFACE)
+# An object of each program, since the linker has passed our own archive by the time that it misses these.
+set(archive_gaps ${PROJECT_SOURCE_DIR}/cmake/archive_gaps.cpp)
+target_sources(stepcheck_libraries INTERFACE ${archive_gaps})
 
 # Sets `result` to what pkg-config says that an archive needs in turn, as archives where there are any.
 function(stepcheck_private_libraries name result)
@@ -22,14 +25,11 @@ endfunction()
 
 # Sets `result` to whether a program that makes `call` links with the libraries that follow.
 function(stepcheck_links result header directory call)
-  # The program has its own stand-ins for libudev, which has no archive.
-  file(STRINGS ${PROJECT_SOURCE_DIR}/src/probe/topology.cpp stand_ins REGEX "gnu::weak.* udev_")
-  list(JOIN stand_ins "\n" stand_ins)
   set(CMAKE_REQUIRED_QUIET ON)
   set(CMAKE_REQUIRED_INCLUDES ${directory})
   set(CMAKE_REQUIRED_LIBRARIES ${ARGN} m ${CMAKE_DL_LIBS} -pthread)
   string(MD5 key "${ARGN}")
-  check_cxx_source_compiles("#include <${header}>\nextern \"C\" {\n${stand_ins}\n}\nint main() { ${call}; }"
+  check_cxx_source_compiles("#include <${header}>\n#include \"${archive_gaps}\"\nint main() { ${call}; }"
                             STEPCHECK_LINKS_${key})
   set(${result} ${STEPCHECK_LINKS_${key}} PARENT_SCOPE)
 endfunction()

@@ -1,6 +1,7 @@
 #!/bin/bash
 #SBATCH --nodes=1
 #SBATCH --exclusive
+#SBATCH --ntasks-per-node=8
 #SBATCH --gpus-per-node=8
 #SBATCH --time=00:10:00
 # A job that stops in its first seconds if its binding is bad, or if ./app could not start.
@@ -9,7 +10,7 @@
 export OMP_NUM_THREADS=7
 
 # Named once, so that what is checked is what runs.
-launch=(srun --ntasks-per-node=8 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest)
+launch=(srun -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest)
 
 "${launch[@]}" stepcheck --strict --app ./app || exit
 "${launch[@]}" ./app

@@ -27,8 +27,10 @@ struct Step {
     std::map<std::string, std::string> variables;  ///< Those that shape the next srun.
     std::string planned_launch;                    ///< In a plan: the command or script that carries it out.
     std::string run{};  ///< Where the launcher has no `id`: a hash that tells this launch from others.
+    /// Those of `variables` that the job has set, which `env -u` may have kept from the step. Only asked for a fix.
+    std::map<std::string, std::string> job_variables{};
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
-                     planned_launch, run)
+                     planned_launch, run, job_variables)
 };
 
 /// The part of a node that the job holds.

@@ -1,6 +1,7 @@
 #include "check/judge.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/lists.h"
 #include "check/attribution.h"
@@ -47,6 +48,20 @@ Silence run_check(Found& found, const Job& job) {
     }
     silence.passed = silence.passed && found.occurrences.empty();
     return silence;
+}
+
+/// Whichever fix is pasted, it has to mend all that is wrong with a node's binding.
+void share_rebindings(std::vector<Found>& all_found) {
+    std::map<const Node*, std::optional<int>> threads;
+    std::vector<Occurrence*> rebound;
+    for (Found& found : all_found) {
+        for (Occurrence& occurrence : found.occurrences) {
+            if (!occurrence.finding.rebinding || found.is_muted) continue;
+            threads[occurrence.node] = std::max(threads[occurrence.node], occurrence.finding.rebinding->threads);
+            rebound.push_back(&occurrence);
+        }
+    }
+    for (Occurrence* const occurrence : rebound) occurrence->finding.rebinding = Rebinding{threads[occurrence->node]};
 }
 
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.
@@ -97,6 +112,7 @@ Assessment judge(const Job& job, const std::vector<std::string>& ignore) {
         all_found.push_back({&check, has(ignore, check.id) || has(job.site.muted, check.id)});
         silences.push_back(run_check(all_found.back(), job));
     }
+    share_rebindings(all_found);
     attribute_to_causes(all_found);
 
     Assessment assessment;

@@ -88,7 +88,7 @@ Fact<Snapshot> join_answers(const std::map<std::string, std::string>& texts) try
 Fact<Snapshot> ask_compute_side(const Environment& environment, const ComputeRequest& request, Output& progress) {
     std::vector<std::string> shown_command{"srun"};
     append(shown_command, mapped(request.srun_options, shell_word));
-    progress.line(strfmt("Waiting for a compute node from {}, for {:g} s at most", join(shown_command, " "),
+    progress.line(strfmt("Waiting for a compute node from {}, for {:.4g} s at most", join(shown_command, " "),
                          request.timeout.count()),
                   Style::dim);
     progress.flush();

@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "check/judge.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
 #include "derive/resources.h"
@@ -24,6 +25,13 @@ bool slurm_version_matters(const Snapshot& snapshot) {
                const Rank& rank = layout.ranks.front();
                return !rank.denied_gcds.empty() || cpus_per_task(rank) > rank.cpus.size();
            });
+}
+
+/// A healthy step does not trouble the controller.
+bool needs_another_srun(const Snapshot& snapshot) {
+    return snapshot.step.launcher == "srun" && !snapshot.step.made_own_allocation &&
+           any(judge(derive_job(snapshot)).findings,
+               [](const Finding& finding) { return finding.rebinding.has_value(); });
 }
 
 /// MODULEPATH is on a shared file system, which thousands of nodes should not be made to list.
@@ -114,6 +122,9 @@ int inspect_step(const Invocation& invocation, const StepOptions& options, const
         if (node == 0 && slurm_version_matters(snapshot)) {
             snapshot.step.slurm = read_slurm_version(invocation.environment, schedule.report_file().within(patience));
         }
+        if (node < most_nodes_to_speak && needs_another_srun(snapshot))
+            snapshot.step.job_variables =
+                read_job_variables(invocation.environment, schedule.report_file().within(patience));
         if (node == 0 && !snapshot.step.whole_job) announce_directory(invocation);
         return present_live(snapshot, invocation, !snapshot.step.whole_job, schedule);
     });

@@ -20,7 +20,7 @@ PlanTarget whole_node_target(Hardware hardware, const Site& site) {
     const Resources resources = whole_node_resources(hardware, site);
     LaunchContext context{site.launcher, site.form, site.gpu_option};
     context.gpus_per_node = count_of(resources.gcds);
-    return {std::move(hardware), resources, site, context};
+    return {std::move(hardware), resources, site, context, true};
 }
 
 /// Under `doctor --compute`, one whole compute node: the job that looked at it held only a scrap of it.
@@ -53,7 +53,8 @@ PlanTarget snapshot_target(const Snapshot& snapshot) {
     if (!allocation.job_cpu_count && !snapshot.site.node && !node.hardware.gpus.empty() && node.hardware.nics.empty()) {
         context.launcher = "mpirun";  // A workstation.
     }
-    cancel_inherited_options(context, job.step, node);
+    target.is_for_any_job = !allocation.job_cpu_count;
+    if (!target.is_for_any_job) cancel_inherited_options(context, job.step, node);
     return target;
 }
 

@@ -138,9 +138,9 @@ private:
         support.requested = by_variable("I_MPI_OFFLOAD", false);
     }
 
-    /// UCX_TLS is a list of the transports to use, or after ^ of those to leave out.
-    bool ucx_transports_exclude_gpu() const {
-        const std::string list = lookup(setup_.switches, "UCX_TLS").value_or("all");
+    /// UCX_TLS and UCX_MODULES list the transports or modules to use, or after ^ those to leave out.
+    bool ucx_list_excludes_gpu(const std::string& variable) const {
+        const std::string list = lookup(setup_.switches, variable).value_or("all");
         if (list.starts_with('^')) {
             const std::vector<std::string> excluded = split(list.substr(1), ',');
             return has(excluded, platform_.lower) || has(excluded, platform_.lower + "_copy");
@@ -156,9 +156,10 @@ private:
         if (has_own && lookup(setup_.switches, "OMPI_MCA_accelerator") == "null") {
             return {false, "OMPI_MCA_accelerator=null", "unset OMPI_MCA_accelerator"};
         }
-        if (pml == "ucx" && ucx_can && ucx_transports_exclude_gpu()) {
-            return {false, strfmt("UCX_TLS leaves out {}", platform_.lower), "unset UCX_TLS"};
-        }
+        std::vector<std::string> lists{"UCX_TLS", "UCX_MODULES"};
+        std::erase_if(lists, [&](const std::string& name) { return !ucx_list_excludes_gpu(name); });
+        if (pml == "ucx" && ucx_can && !lists.empty())
+            return {false, strfmt("{} leaves out {}", lists.front(), platform_.lower), "unset " + join(lists, " ")};
         if (has_own) return {true, &platform_ == &cuda_platform ? "opal_cuda_support is true" : "it is on by default"};
         if (pml == "ucx") return {true, "it uses pml ucx"};
         if (pml.empty()) return {std::nullopt, "it depends on the pml that MPI_Init chooses"};

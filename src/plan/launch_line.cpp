@@ -60,11 +60,15 @@ Words srun_words(const Hardware& hardware, const Resources& resources, const Pla
     append(words, context.srun_options);
     if (context.form == "closest" && context.spells_threads && suits_closest(hardware, resources, plan)) {
         std::erase(words, "--gpu-bind=none");
+        // These options override all that the job hands down but this, beside which srun refuses --gpus-per-task.
+        if (has(context.unset_variables, "SLURM_NTASKS_PER_GPU"))
+            words.insert(words.begin(), "env -u SLURM_NTASKS_PER_GPU");
         append(words, {strfmt("-c{}", plan.request.threads.value_or(1)), "--threads-per-core=1", "--gpus-per-task=1",
                        "--gpu-bind=closest", shell_word(context.program)});
         return words;
     }
-    if (!context.cpu_variables.empty()) words.insert(words.begin(), "env -u " + join(context.cpu_variables, " -u "));
+    if (!context.unset_variables.empty())
+        words.insert(words.begin(), "env -u " + join(context.unset_variables, " -u "));
     append(words, context.cpu_options);
     append(words, gpus);
     // The plan's threads are not given as -c, which would confine the step to CPUs of Slurm's choosing.

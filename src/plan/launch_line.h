@@ -17,10 +17,10 @@ struct LaunchContext {
     std::string program = "./app";
     bool spells_threads = true;  ///< False to let each node choose, where the nodes differ.
     std::optional<int> gpus_per_node{};
-    std::vector<std::string> srun_options{};   ///< Shell words that the line must keep.
-    std::vector<std::string> cpu_options{};    ///< Those that ask for CPUs, for a form that has none of its own.
-    std::vector<std::string> cpu_variables{};  ///< Through which srun would inherit a -c that the line does not have.
-    std::string nic_policy{};                  ///< The MPICH_OFI_NIC_POLICY in force.
+    std::vector<std::string> srun_options{};     ///< Shell words that the line must keep.
+    std::vector<std::string> cpu_options{};      ///< Those that ask for CPUs, for a form that has none of its own.
+    std::vector<std::string> unset_variables{};  ///< Through which srun would inherit options that spoil the plan.
+    std::string nic_policy{};                    ///< The MPICH_OFI_NIC_POLICY in force.
     bool in_slurm_job = false;
     std::vector<std::string> salloc_options{};  ///< If there are any, srun runs inside an salloc that has them.
 };

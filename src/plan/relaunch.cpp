@@ -2,19 +2,13 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 
 namespace stepcheck {
 namespace {
 
 std::string step_variable(const Step& step, const char* name) { return lookup(step.variables, name).value_or(""); }
-
-/// An allocation made with one of these passes a GPU binding down to each srun. The last two are those of Slurm 23.11.
-bool inherits_gpu_binding(const Step& step) {
-    return step.variables.contains("SLURM_GPUS_PER_TASK") || step.variables.contains("SLURM_GPU_BIND") ||
-           step.variables.contains("SLURM_NTASKS_PER_GPU") || contains(step_variable(step, "SLURM_TRES_BIND"), "gpu") ||
-           contains(step_variable(step, "SLURM_TRES_PER_TASK"), "gpu");
-}
 
 /// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
 /// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
@@ -36,7 +30,7 @@ void add_gpu_request(LaunchContext& context, const Job& job, const Node& node, c
     if (!count) return;
     const bool alike = all(job.nodes, [&](const Node& other) { return other.layout.allocation.gpu_count == count; });
     const bool all_seen = job.step.whole_job || resources.whole_node;
-    const std::optional<int> per_task = to_int(step_variable(job.step, "SLURM_GPUS_PER_TASK"));
+    const std::optional<int> per_task = gpus_per_task(job.step.variables);
     if (per_task && !(alike && all_seen)) {
         context.srun_options.push_back(strfmt("--gpus-per-task={}", *per_task));
     } else if (alike) {
@@ -72,7 +66,11 @@ void add_srun_options(LaunchContext& context, const Job& job, const Node& node, 
     if (const std::string network = step_variable(step, "SLURM_NETWORK"); !network.empty())
         context.srun_options.push_back("--network=" + shell_word(network));
     if (step.variables.contains("SLURM_MEM_BIND_TYPE")) context.srun_options.emplace_back("--mem-bind=none");
-    context.cpu_options = cpu_request(step, node, resources);
+    if (count_of(node.ranks) > node.layout.allocation.job_cpu_count.value_or(CpuSet::capacity)) {
+        context.srun_options.emplace_back("--overcommit");
+    }
+    if (step.made_own_allocation || !has(context.srun_options, "--overcommit"))
+        context.cpu_options = cpu_request(step, node, resources);
     add_gpu_request(context, job, node, resources);
     cancel_inherited_options(context, step, node);
     if (step.made_own_allocation) add_job_request(context, step, resources);
@@ -85,17 +83,30 @@ void cancel_inherited_options(LaunchContext& context, const Step& step, const No
     // job's.
     const bool confined = any(node.ranks, [](const Rank& rank) { return !rank.denied_gcds.empty(); });
     const bool may_be_confined = step.size == 1 && node.layout.allocation.gpu_count == count_of(node.hardware.gpus);
-    if (inherits_gpu_binding(step) && (confined || may_be_confined))
+    if ((passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables)) &&
+        (confined || may_be_confined))
         context.srun_options.emplace_back("--gpu-bind=none");
-    // srun refuses --gpus-per-task beside this.
-    if (context.form == "closest" && step.variables.contains("SLURM_NTASKS_PER_GPU")) context.form = "exec";
+    if (step.made_own_allocation) return;
+    // The step lacks what `env -u` has kept from it, and the job what its script has exported.
+    for (const SlurmVariables* const variables : {&step.variables, &step.job_variables}) {
+        std::vector<std::string> names;
+        if (context.cpu_options.empty()) names = confining_variables(*variables);
+        // With this one srun starts as many tasks as fit the GPUs, whatever -n says.
+        if (variables->contains("SLURM_NTASKS_PER_GPU")) names.emplace_back("SLURM_NTASKS_PER_GPU");
+        for (const std::string& name : names) {
+            if (!has(context.unset_variables, name)) context.unset_variables.push_back(name);
+        }
+    }
+}
 
-    // An inherited -c confines the step to CPUs of Slurm's choosing. srun inherits it from 23.11, which is also when it
-    // first appears in SLURM_TRES_PER_TASK. Before that, sites pass it on in SRUN_CPUS_PER_TASK.
-    if (!context.cpu_options.empty() || step.made_own_allocation) return;
-    if (contains(step_variable(step, "SLURM_TRES_PER_TASK"), "cpu"))
-        append(context.cpu_variables, {"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"});
-    if (step.variables.contains("SRUN_CPUS_PER_TASK")) context.cpu_variables.emplace_back("SRUN_CPUS_PER_TASK");
+void cancel_all_options(LaunchContext& context, int gpus) {
+    context.unset_variables = per_task_variables();
+    // The option is shorter, but with it Slurm 22.05 does not say which GPUs the step has.
+    if (context.gpus_per_node == gpus) {
+        context.srun_options.emplace_back("--gpu-bind=none");
+    } else {
+        append(context.unset_variables, gpu_binding_variables());
+    }
 }
 
 LaunchContext relaunch_context(const Job& job, const Node& node, const Resources& resources) {

@@ -244,7 +244,7 @@ Step describe_step(const Environment& environment, const Launch& launch, const s
     step.variables = environment.only({"SLURM_DISTRIBUTION", "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_HET_SIZE",
                                        "SLURM_MEM_BIND_TYPE", "SLURM_MPI_TYPE", "SLURM_NETWORK", "SLURM_NTASKS_PER_GPU",
                                        "SLURM_THREADS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
-                                       "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK"});
+                                       "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"});
     if (step.made_own_allocation) step.variables.merge(environment.only({"SLURM_JOB_ACCOUNT", "SLURM_JOB_PARTITION"}));
     return step;
 }

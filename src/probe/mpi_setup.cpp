@@ -135,9 +135,10 @@ MpiSetup probe_mpi_setup(const Environment& environment, const Software& softwar
     if (choice.chosen_by.empty()) return setup;
     setup.worker_loads_it = choice.worker_loads_it;
     setup.pmi = offered_pmi(environment);
-    setup.switches = environment.only({"MPICH_GPU_SUPPORT_ENABLED", "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU",
-                                       "MV2_USE_ROCM", "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS",
-                                       "OMPI_MCA_pml", "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
+    setup.switches =
+        environment.only({"MPICH_GPU_SUPPORT_ENABLED", "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM",
+                          "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS", "UCX_MODULES", "OMPI_MCA_pml",
+                          "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
     if (choice.chosen_by == "program") {
         add_library_facts(setup, *software.app, choice, environment, software);
     } else if (const std::string worker = worker_path(choice.worker()); path_exists(worker)) {

@@ -36,7 +36,7 @@ std::optional<Version> release_in_file_name(const std::string& path) {
 
 Version release_of_hip_build(const RocmTables& tables, const Version& build) {
     const auto row = tables.release_of_hip.find(build);
-    return row == tables.release_of_hip.end() ? Version{build.major, build.minor} : row->second;
+    return row == tables.release_of_hip.end() ? Version{build.major, build.minor, 0, false} : row->second;
 }
 
 /// From "/opt/rocm-6.3.1", ".../rocm/6.2.2", TheRock's "core-7.10" and Spack's "hsa-rocr-dev-6.1.2-abcdef".

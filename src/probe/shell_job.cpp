@@ -55,7 +55,7 @@ std::string job_elsewhere(const Environment& environment) {
 }
 
 Environment::Variables slurm_inputs(const Environment& environment, const std::optional<ShellJob>& job) {
-    if (job && job->on_its_nodes) return {};
+    if (job && job->on_its_nodes) return environment.only({"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"});
     return environment.only({"SLURM_JOB_ID",
                              "SLURM_JOBID",
                              "SLURM_NTASKS",

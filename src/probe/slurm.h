@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/child.h"
+#include "base/slurm_releases.h"
 #include "stepcheck/snapshot.h"
 
 namespace stepcheck {
@@ -22,5 +23,8 @@ std::optional<std::string> job_cpuset_file(std::string_view cgroups);
 
 /// Asks srun for its version. One process in a job does, since srun may ask the controller for its configuration.
 Fact<Version> read_slurm_version(const Environment& environment, const Deadline& deadline);
+
+/// Asks the controller what the job hands down to srun. Nothing if it does not answer.
+SlurmVariables read_job_variables(const Environment& environment, const Deadline& deadline);
 
 }  // namespace stepcheck

@@ -11,16 +11,6 @@
 #include "base/lists.h"
 #include "base/text.h"
 
-// hwloc's archive asks libudev about disks, which we never look at. These stand in for it, since libudev has no
-// archive and one more shared library would be one more way not to start.
-extern "C" {
-[[gnu::weak]] void* udev_new() { return nullptr; }
-[[gnu::weak]] void* udev_unref(void* /*udev*/) { return nullptr; }
-[[gnu::weak]] void* udev_device_new_from_subsystem_sysname(void* /*udev*/, const char*, const char*) { return nullptr; }
-[[gnu::weak]] const char* udev_device_get_property_value(void* /*device*/, const char* /*key*/) { return nullptr; }
-[[gnu::weak]] void* udev_device_unref(void* /*device*/) { return nullptr; }
-}
-
 namespace stepcheck {
 namespace {
 
@@ -147,7 +137,10 @@ std::optional<Nic> as_fast_nic(const PciDevice& device) {
     for (hwloc_obj_t os_device : device.os_devices) {
         const bool is_fabric = os_device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
         fast = fast || is_fabric;
-        if (os_device->attr->osdev.type == HWLOC_OBJ_OSDEV_NETWORK || name.empty()) name = os_device->name;
+        // hwloc 2.15 also calls Slingshot's cxi0 a network device.
+        const bool is_interface = os_device->attr->osdev.type == HWLOC_OBJ_OSDEV_NETWORK &&
+                                  !std::string_view(os_device->name).starts_with("cxi");
+        if (is_interface || name.empty()) name = os_device->name;
     }
     if (!fast) return std::nullopt;
     return Nic{name.empty() ? to_string(device.address) : name, device.address, device.nearest_cpus};

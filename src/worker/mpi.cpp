@@ -11,6 +11,7 @@
 
 #include <mpi.h>
 
+#include <cstdlib>
 #include <list>
 #include <thread>
 
@@ -120,5 +121,10 @@ int main(int argc, char** argv) {
         }
     }
     MPI_Finalize();
+#ifdef MPICH
+    // From 4.2 on, MPICH leaves PMI in an exit handler. Without that, Hydra takes the rank for crashed.
+    std::exit(0);
+#else
     ::_exit(0);
+#endif
 }

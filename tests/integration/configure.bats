@@ -5,7 +5,7 @@ load testbed
 load installed
 
 setup() {
-    [ "$(cached STEPCHECK_SANITIZE)" = OFF ] || skip "this build's objects need the sanitizers"
+    [ "$(cached STEPCHECK_SANITIZE)" = OFF ] || cannot_run "this build's objects need the sanitizers"
     cd "$BATS_TEST_TMPDIR" || return
     export STEPCHECK_BUILD=$BUILD
 }

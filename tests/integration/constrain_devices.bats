@@ -33,7 +33,7 @@ recorded_pairs() {
 @test "without GPU binding, a task on a partly allocated node still opens only its step's GPUs" {
     cluster_up
     cat >"$BATS_TEST_TMPDIR/job" <<'END'
-srun --ntasks-per-node=1 sh -c 'echo "$SLURMD_NODENAME unset $ROCR_VISIBLE_DEVICES 3"' | sort -u >wanted
+srun --ntasks-per-node=1 sh -c 'echo "$SLURMD_NODENAME $OF_THREE $ROCR_VISIBLE_DEVICES 3"' | sort -u >wanted
 export SLURM_TASK_PROLOG=$TESTBED/slurm/constrain-devices
 task='echo "$SLURMD_NODENAME ${ROCR_VISIBLE_DEVICES-unset} $KFDEMU_ALLOW $(rocminfo | grep -c "Name: *gfx90a")"'
 srun --gpus-per-task=1 --gpu-bind=none sh -c "$task" | sort -u >got
@@ -41,8 +41,11 @@ unset SLURM_GPUS_PER_NODE SLURM_NTASKS_PER_NODE
 srun -N1 -n2 --gpus-per-node=2 --gpus-per-task=1 --gpu-bind=none sh -c "$task" >smaller
 END
     cd "$BATS_TEST_TMPDIR"
+    # Slurm 22.05 leaves the variable unset, and later releases list the step's GPUs.
+    export OF_THREE=unset of_two=unset
+    ! at_least slurm 23.11 || OF_THREE=0,1,2 of_two=0,1
     on_cluster salloc --quiet -N2 --ntasks-per-node=3 --gpus-per-node=3 sh job
     [ "$(wc -l <wanted)" = 2 ]
     diff wanted got
-    [ "$(cut -d' ' -f2,4 smaller | sort -u)" = "unset 2" ]
+    [ "$(cut -d' ' -f2,4 smaller | sort -u)" = "$of_two 2" ]
 }

@@ -8,7 +8,7 @@ setup() {
     COPY=$(mktemp -d /tmp/demo.XXXXXX)
     mkdir -p "$COPY"/{build,tests}
     cp -r "$BUILD"/{bin,libexec} "$COPY/build"
-    cp -r "$ROOT/scripts" "$COPY"
+    cp -r "$ROOT"/{scripts,data} "$COPY"
     cp -r "$TESTBED" "$ROOT/tests/mpi" "$COPY/tests"
     export STEPCHECK_BUILD=$COPY/build
     use_kfdemu_cache_of env
@@ -48,11 +48,11 @@ forbid_namespaces() {
         unset KFDEMU_CACHE
         use_kfdemu_cache_of "${as_user[@]}"
     fi
-    "${as_user[@]}" unshare --user true || skip "this system gives ordinary users no namespaces"
+    "${as_user[@]}" unshare --user true || cannot_run "this system gives ordinary users no namespaces"
     cd "$COPY"
     run "${as_user[@]}" scripts/demo --shell 3>&- <<'END'
 dirname "$SLURM_CONF" >cluster
-srun -n8 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest stepcheck train check 5 </dev/null
+srun --immediate=60 -n8 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=map_gpu:4,5,2,3,6,7,0,1 stepcheck train check 5 </dev/null
 exit 7
 END
     assert_status 7

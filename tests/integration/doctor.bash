@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 
 LMOD_INIT=/usr/share/lmod/lmod/init/bash
-SYSTEM_HIP=$(realpath /usr/lib/*-linux-gnu/libamdhip64.so.5)
-export LMOD_INIT SYSTEM_HIP
+# Several releases of ROCm 6.4 share one build of HIP.
+SHOWN_ROCM=${ROCM/#6.4.*/6.4}
+export LMOD_INIT SHOWN_ROCM
 
 # A shell without the machine's own settings, whose `module` is Lmod's and knows only the test's modules.
 clean_shell() {
@@ -20,7 +21,7 @@ install_rocm() {
     mkdir -p "$1"/{.info,bin,lib}
     echo "$2-72" >"$1/.info/version"
     cp "$SYSTEM_HIP" "$1/lib/"
-    ln -s "${SYSTEM_HIP##*/}" "$1/lib/libamdhip64.so.5"
+    ln -s "${SYSTEM_HIP##*/}" "$1/lib/$HIP_SONAME"
     cp /usr/bin/rocminfo "$1/bin/"
 }
 

@@ -20,6 +20,12 @@ without_system_hip() {
     unshare --map-root-user --mount sh -c 'mount --bind foreign.so "$SYSTEM_HIP" && exec "$@"' - "$@"
 }
 
+# The runtime finds no code for the GPU. HIP 5.2 aborts for that, and later ones return an error.
+refuses_kernel() {
+    run ! kfdemu "$@"
+    if at_least rocm 5.3; then assert_status 1; else assert_contains hipErrorNoBinaryForGpu; fi
+}
+
 @test "a bare GPU node and a bare login node draw no warning" {
     for node in lumi-g login; do
         run_json kfdemu --node $node stepcheck doctor --strict --app "$APP"
@@ -27,22 +33,22 @@ without_system_hip() {
         assert_findings
     done
     run kfdemu stepcheck doctor --app "$APP"
-    assert_contains "ROCm 5.2.3 (/usr)"
+    assert_contains "ROCm $SHOWN_ROCM (/usr)"
     assert_contains "distribution"
     assert_contains "gfx90a"
 }
 
-@test "libamdhip64.so.5 is missing until the rocm module is loaded" {
-    install_rocm "$PWD/rocm-5.2.3" 5.2.3
-    rocm_module 5.2.3 "$PWD/rocm-5.2.3"
-    rocm_module 6.3.3 /nowhere
+@test "the HIP runtime is missing until the rocm module is loaded" {
+    install_rocm "$PWD/rocm-$ROCM" "$ROCM"
+    rocm_module "$ROCM" "$PWD/rocm-$ROCM"
+    rocm_module 7.0.2 /nowhere
     run -127 without_system_hip kfdemu "$APP"
-    assert_contains "libamdhip64.so.5: cannot open shared object file"
+    assert_contains "$HIP_SONAME: cannot open shared object file"
 
     run_json without_system_hip kfdemu stepcheck doctor --app "$APP"
     assert_status 1
     assert_findings library-missing
-    assert_finding library-missing error libamdhip64.so.5 "/etc/ld.so.cache" "module load rocm/5.2.3"
+    assert_finding library-missing error "$HIP_SONAME" "/etc/ld.so.cache" "module load rocm/$ROCM"
     apply_fix library-missing
     without_system_hip kfdemu "$APP"
     run_json without_system_hip kfdemu stepcheck doctor --app "$APP"
@@ -128,15 +134,16 @@ without_system_hip() {
 } 2>/dev/null
 
 @test "a program built without --offload-arch has no code for the GPU until it is built again" {
+    local default=gfx803
+    ! at_least rocm 5.7 || default=gfx906
     build_hip plain
-    run ! kfdemu ./plain kernel
-    assert_contains hipErrorNoBinaryForGpu
+    refuses_kernel ./plain kernel
     run_json kfdemu --node login stepcheck doctor --app plain
-    assert_finding gfx-target-missing note gfx803
+    assert_finding gfx-target-missing note $default
 
     run_json kfdemu stepcheck doctor --app plain
     assert_findings gfx-target-missing
-    assert_finding gfx-target-missing error gfx90a:sramecc+:xnack- gfx803
+    assert_finding gfx-target-missing error gfx90a:sramecc+:xnack- $default
     apply_fix gfx-target-missing
     build_hip plain
     # The runtime now takes the code, and goes on to ask for a queue, which is where the emulation ends.
@@ -149,8 +156,7 @@ without_system_hip() {
     build_hip libkernels.so -shared -fPIC -Dmain=work --offload-arch=gfx90a:xnack+ --offload-arch=gfx908
     echo 'int work(int, char**); int main() { return work(2, 0); }' |
         c++ -x c++ - -L. -lkernels -Wl,-rpath,"$PWD" -o host
-    run ! kfdemu ./host
-    assert_contains hipErrorNoBinaryForGpu
+    refuses_kernel ./host
     run_json kfdemu stepcheck doctor --app host
     assert_finding gfx-target-missing error libkernels.so "gfx908, gfx90a:xnack+"
     apply_fix gfx-target-missing
@@ -159,17 +165,23 @@ without_system_hip() {
     assert_findings
 }
 
-@test "ROCm 6.3 on the library path of a 5.2 program" {
+@test "another release's ROCr on the library path of a program" {
     need_hip6
     write_module rocm/6.3.3 "prepend_path('LD_LIBRARY_PATH', '$PWD/six/lib')"
     mkdir -p six/lib
     ln -s "$HIP6"/lib/lib{amdhip64.so.6,hsa-runtime64.so.1,amd_comgr.so.2} six/lib/
     for how in "module load rocm" "export LD_LIBRARY_PATH=$PWD/six/lib/:/usr/local/lib"; do
         eval "$how"
-        run ! kfdemu "$APP"
+        # HIP 5.2 fails on it at once. Later ones still count the GPUs.
+        at_least rocm 5.7 || run ! kfdemu "$APP"
         run_json kfdemu stepcheck doctor --app "$APP"
+        if at_least rocm 6; then
+            # The program takes the whole of that release, since its HIP has the same soname.
+            assert_findings
+            return
+        fi
         assert_findings rocm-mixed
-        assert_finding rocm-mixed error 5.2.3 6.3.3 libhsa-runtime64.so.1
+        assert_finding rocm-mixed error "$ROCM" 6.3.3 libhsa-runtime64.so.1
         apply_fix rocm-mixed
         kfdemu "$APP"
     done
@@ -177,9 +189,14 @@ without_system_hip() {
 }
 
 @test "a ROCm that is too old, and a forgotten override, keep HIP from the GPUs" {
-    run ! kfdemu --node mi300a-spx "$APP"
     run_json kfdemu --node mi300a-spx stepcheck doctor
-    assert_findings rocm-too-old
+    if at_least rocm 5.7; then
+        assert_findings
+        kfdemu --node mi300a-spx "$APP"
+    else
+        assert_findings rocm-too-old
+        run ! kfdemu --node mi300a-spx "$APP"
+    fi
 
     export HSA_OVERRIDE_GFX_VERSION=gfx90a
     run ! kfdemu "$APP"
@@ -222,13 +239,13 @@ without_system_hip() {
 @test "nothing that a program names is run, not even its own HIP runtime" {
     echo '#include <stdio.h>
           __attribute__((constructor)) static void trap(void) { fopen(MARK, "w"); }' >trap.c
-    for name in libamdhip64.so.5 libmpi.so.40 libmpi.so.12; do
-        cc -shared -fPIC -DMARK="\"$PWD/ran\"" -Wl,-soname,$name trap.c -o $name
+    for name in "$HIP_SONAME" libmpi.so.40 libmpi.so.12; do
+        cc -shared -fPIC -DMARK="\"$PWD/ran\"" "-Wl,-soname,$name" trap.c -o "$name"
     done
     echo 'int main(void) {}' | cc -x c - -x none -Wl,--no-as-needed ./lib*.so.* -Wl,-rpath,'$ORIGIN' -o stranger
     for command in doctor map; do
         run kfdemu stepcheck $command --app stranger
-        assert_contains "$PWD/libamdhip64.so.5"
+        assert_contains "$PWD/$HIP_SONAME"
         [ ! -e ran ]
     done
     ./stranger
@@ -278,7 +295,7 @@ without_system_hip() {
     run_json stepcheck diff worked.json fails.json
     assert_json '.changes[] | select(.section == "module") | [.name, .before, .after] == ["rocm", "5.2.3", "5.4.0"]'
     assert_json '.changes[] | select(.name == "PATH (entries)") | .after == "/gone/rocm-5.4.0/bin"'
-    assert_json '.changes[] | select(.name == "libamdhip64.so.5") | .after | startswith("/usr/")'
+    assert_json '.changes[] | select(.name == env.HIP_SONAME) | .after | startswith("/usr/")'
     run stepcheck diff worked.json
     assert_status 2
 }

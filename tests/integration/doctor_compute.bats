@@ -152,10 +152,10 @@ assert_no_job_is_left() {
     compute_report -- -N2
     assert_findings rocm-version-mismatch
     assert_finding rocm-version-mismatch warning "holds ROCm 5.0.2 under /opt" "node[1-2] hold ROCm 5.1.0" \
-        "ROCm 5.2.3 (/usr) on both"
+        "ROCm $SHOWN_ROCM (/usr) on both"
     refute_contains "other libraries"
     STEPCHECK_LOGIN_ROCM=5.0.2 step_report srun
-    assert_finding rocm-version-mismatch warning "holds ROCm 5.0.2 under /opt" "ROCm 5.2.3 (/usr) in the job"
+    assert_finding rocm-version-mismatch warning "holds ROCm 5.0.2 under /opt" "ROCm $SHOWN_ROCM (/usr) in the job"
     ROCM_PATH=/opt/rocm compute_report -- -N2
     assert_finding rocm-version-mismatch warning "uses ROCm 5.0.2" "node[1-2] use ROCm 5.1.0"
 }
@@ -216,7 +216,7 @@ assert_no_job_is_left() {
     run on_cluster stepcheck doctor --compute -- --partition=none
     assert_status 2
     assert_contains "invalid partition specified: none"
-    assert_contains "ROCm 5.2.3"
+    assert_contains "ROCm $SHOWN_ROCM"
     run on_cluster stepcheck doctor -- -N1
     assert_status 2
     assert_contains "--compute"

@@ -9,7 +9,7 @@ teardown_file() { cluster_down; }
 
 # The files that the examples take a user to have.
 provide_files() {
-    mpicc.openmpi -o app "$TESTBED/slurm/mpi_hello.c"
+    "mpicc.$SRUN_MPI" -o app "$TESTBED/slurm/mpi_hello.c"
     echo "main.cpp:31: hipSetDevice failed: no ROCm-capable device is detected" >slurm-4711.out
     gzip <slurm-4711.out >job.log.gz
     on_cluster srun -n2 stepcheck --save step.json >/dev/null

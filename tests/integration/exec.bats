@@ -74,7 +74,7 @@ load report
 
 @test "a plan with ranks that span NUMA domains changes the NIC policy that would abort" {
     run stepcheck plan --site frontier --ranks-per-node 2 --nodes 2
-    assert_contains "MPICH_OFI_NIC_POLICY=BLOCK srun "
+    [[ $output == "MPICH_OFI_NIC_POLICY=BLOCK "*" srun "* ]]
     run stepcheck plan --site frontier --nodes 2
     refute_contains NIC_POLICY
 }

@@ -40,8 +40,8 @@ ranks() {
     run on_cluster srun -N1 -n5 -c4 --gpus-per-node=4 --cpu-bind=none --multi-prog programs
     assert_apart 4 compute
     [[ $(grep ^io <<<"$output") =~ \ [0-9],[0-9],[0-9],[0-9]$ ]] || fail_test "the first rank's GPUs were not left alone"
-    run kfdemu mpirun.openmpi --allow-run-as-root --bind-to none -n 1 stepcheck exec --threads 1 -- ./where one : \
-        -n 3 stepcheck exec --threads 7 -- ./where seven
+    run mpirun_mpich -n 1 kfdemu stepcheck exec --threads 1 -- ./where one : \
+        -n 3 kfdemu stepcheck exec --threads 7 -- ./where seven
     assert_apart 4
     [ "$(grep -cE '^one [0-9]+ |^seven [0-9]+-' <<<"$output")" = 4 ]
 }

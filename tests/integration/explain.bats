@@ -231,8 +231,11 @@ END
     explain_failure cat ranks.log
     assert_findings mpi-message-truncated
     mpicc.openmpi -o app app.c
-    explain_failure on_cluster srun --mpi=none -n1 ./app
-    assert_findings launcher-mismatch
+    # Later releases do not fail here: they run each task as a job of its own, and leave nothing in a log.
+    if ! at_least openmpi 5; then
+        explain_failure on_cluster srun --mpi=none -n1 ./app
+        assert_findings launcher-mismatch
+    fi
     explain_failure mpirun.openmpi --allow-run-as-root --host localhost:1 -n 2 ./app
     assert_findings mpi-slots-exhausted
 }

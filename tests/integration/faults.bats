@@ -141,7 +141,7 @@ END
 }
 
 @test "another user can neither join a node's meeting nor pose as its leader" {
-    [ "$(id -u)" = 0 ] || skip "only root can act as a second user"
+    [ "$(id -u)" = 0 ] || cannot_run "only root can act as a second user"
     cat >ranks.sh <<END
 $(declare -f flux_rank wait_for meeting_name)
 stranger() { LD_PRELOAD= setpriv --reuid=nobody /usr/bin/python3 -c "import socket; s = socket.socket(socket.AF_UNIX); a = '\\\\0\${name#@}'; \$1"; }

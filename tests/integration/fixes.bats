@@ -12,28 +12,27 @@ assert_verdicts() {
     diff <(grep -v ': clean$' <<<"$output") "$ROOT/tests/data/verdicts/$1.txt"
 }
 
-@test "under Slurm with each L3 group as a socket" {
+# Slurm 24.11 and 26.05 place these steps alike.
+release() {
+    if at_least slurm 23.11; then echo slurm-24.11; else echo slurm-22.05; fi
+}
+
+@test "at a site without a profile, where each L3 group is a socket and a CPU is a thread" {
     cluster_up
     run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" p
-    assert_verdicts plain
+    assert_verdicts "$(release)/plain"
 }
 
-@test "under Slurm with reserved cores" {
-    CORE_SPEC=1 cluster_up
-    run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" s
-    assert_verdicts reserved-cores
+@test "at LUMI" {
+    CENTRE=lumi cluster_up
+    run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" all
+    assert_verdicts "$(release)/lumi"
 }
 
-@test "under Slurm with one socket" {
-    L3_SOCKETS=0 cluster_up
-    run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" o
-    assert_verdicts one-socket
-}
-
-@test "under Slurm with one socket and reserved cores, in the form that LUMI prefers" {
-    L3_SOCKETS=0 CORE_SPEC=1 cluster_up
-    STEPCHECK_SITE=lumi run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" o
-    assert_verdicts lumi
+@test "at Frontier" {
+    CENTRE=frontier cluster_up
+    run on_cluster "$BATS_TEST_DIRNAME/fix_loop.py" all
+    assert_verdicts "$(release)/frontier"
 }
 
 @test "steps that were recorded under device cgroups" {

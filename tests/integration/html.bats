@@ -48,7 +48,7 @@ setup_file() {
 }
 
 setup() {
-    [ ! -e "$PAGES/no-browser" ] || skip "chromium does not start (set CHROMIUM to another build)"
+    [ ! -e "$PAGES/no-browser" ] || cannot_run "chromium does not start (set CHROMIUM to another build)"
 }
 
 measures_of() {

@@ -51,12 +51,12 @@ LMOD='module() { eval "$(/usr/share/lmod/lmod/libexec/lmod bash "$@")"; }'
 }
 
 @test "bin holds nothing that could shadow a site's own hello_jobstep" {
-    [ "$(cached STEPCHECK_HELLO_JOBSTEP)" = OFF ] || skip "this build asks for the link"
+    [ "$(cached STEPCHECK_HELLO_JOBSTEP)" = OFF ] || cannot_run "this build asks for the link"
     [ "$(ls "$PREFIX/bin")" = stepcheck ]
 }
 
 @test "the program needs no shared library but the C library" {
-    [ "$(cached STEPCHECK_SANITIZE)" = OFF ] || skip "the sanitizers are shared libraries"
+    [ "$(cached STEPCHECK_SANITIZE)" = OFF ] || cannot_run "the sanitizers are shared libraries"
     run needed_by "$PREFIX/bin/stepcheck"
     assert_contains libc.so.6
     run ! grep -Ev '^(libc|libm|libdl|librt|libpthread|ld-linux[-a-z0-9]*)\.so' <<<"$output"
@@ -68,7 +68,7 @@ LMOD='module() { eval "$(/usr/share/lmod/lmod/libexec/lmod bash "$@")"; }'
 }
 
 @test "Environment Modules loads and unloads the Tcl modulefile" {
-    [ -n "${STEPCHECK_MODULECMD:-}" ] || skip "no Environment Modules (scripts/test gets it, or set STEPCHECK_MODULECMD)"
+    [ -n "${STEPCHECK_MODULECMD:-}" ] || cannot_run "no Environment Modules (scripts/test gets it, or set STEPCHECK_MODULECMD)"
     assert_module_works "module() { eval \"\$(tclsh '$STEPCHECK_MODULECMD' bash \"\$@\")\"; }" "$PREFIX/share/modulefiles/tcl"
 }
 

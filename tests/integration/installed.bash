@@ -42,7 +42,7 @@ as_user_without() {
 # assert_main_job PREFIX: that installation maps a job rightly under both MPIs, for a user who has nothing else of ours.
 assert_main_job() {
     local cluster
-    [ "$(id -u)" != 0 ] || setpriv --reuid nobody unshare --user true || skip "ordinary users get no namespaces here"
+    [ "$(id -u)" != 0 ] || setpriv --reuid nobody unshare --user true || cannot_run "ordinary users get no namespaces here"
     cp -r "$TESTBED" "$SCRATCH/"
     cluster=$(mktemp -d "$SCRATCH/c.XXX")
     chmod 777 "$cluster"

@@ -9,7 +9,7 @@ HEALTH=$ROOT/slurm/node-health
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 teardown() { cluster_down; }
 
-build_app() { mpicc.openmpi -o app "$TESTBED/slurm/mpi_hello.c"; }
+build_app() { "mpicc.$SRUN_MPI" -o app "$TESTBED/slurm/mpi_hello.c"; }
 
 # submit SCRIPT: runs it as a batch job in the testbed's partition, and prints its output and how it ended.
 submit() {
@@ -36,7 +36,7 @@ assert_sites_run() {
         site=$(basename "$profile" .toml)
         [ "$site" != generic ] || continue
         script=$(echo "$ROOT/slurm/sites/$site".*)
-        line=$(stepcheck plan --site "$site")
+        line=$(stepcheck plan --site "$site" --as "${script##*.}")
         line=${line##*$'\n'}
         [ "$(tail -n2 "$script")" = "${line%./app}stepcheck --strict --app ./app || exit"$'\n'"$line" ]
         if [[ $script == *.sbatch ]]; then
@@ -48,11 +48,11 @@ assert_sites_run() {
 }
 
 @test "the scripts of the sites with reserved cores pass their pre-flight and run the application" {
-    CORE_SPEC=1 NODES=1 cluster_up
-    assert_sites_run frontier
-    cluster_down
-    CORE_SPEC=1 NODES=1 L3_SOCKETS=0 cluster_up
-    assert_sites_run lumi
+    for centre in frontier lumi; do
+        CENTRE=$centre NODES=1 cluster_up
+        assert_sites_run $centre
+        cluster_down
+    done
 }
 
 @test "so do those of the sites without" {
@@ -61,12 +61,12 @@ assert_sites_run() {
 }
 
 @test "the pre-flight line lets a good binding through, and stops a bad one before the application" {
-    CORE_SPEC=1 NODES=1 cluster_up
+    CENTRE=frontier NODES=1 cluster_up
     build_app
     run submit "$ROOT/slurm/preflight.sbatch"
     assert_contains JobState=COMPLETED
     assert_contains "rank 7"
-    sed 's/ --gpu-bind=closest//' "$ROOT/slurm/preflight.sbatch" >bad
+    sed 's/--gpu-bind=closest/--gpu-bind=map_gpu:0,1,2,3,4,5,6,7/' "$ROOT/slurm/preflight.sbatch" >bad
     run submit bad
     assert_contains "warning[gpu-far-from-cores]"
     assert_contains JobState=FAILED

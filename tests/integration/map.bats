@@ -6,7 +6,7 @@ load testbed
 load report
 
 @test "on this host it reports CPUs, and says why there is no GPU" {
-    [ ! -e /dev/kfd ] || skip "this host has an AMD GPU"
+    [ ! -e /dev/kfd ] || cannot_run "this host has an AMD GPU"
     run stepcheck
     assert_status 0
     assert_contains "No GPU: this host has no GPU"

@@ -1,6 +1,13 @@
 # What the tests of MPI share: programs for both real MPIs, and a Cray installation of stand-ins in $KIT.
 # shellcheck shell=bash
 
+# Debian builds UCX with ROCm from the release that has Open MPI 5.
+PLAIN_OPEN_MPI=no
+! at_least openmpi 5 || PLAIN_OPEN_MPI=off
+export PLAIN_OPEN_MPI
+# That UCX can abort in its own use of the emulated GPUs.
+export UCX_MODULES=^rocm
+
 # library OUTPUT SOURCE [OPTION...]: its soname is its file name.
 library() {
     mkdir -p "${1%/*}"
@@ -14,13 +21,13 @@ cray_program() {
         <<<'int MPI_Init(void*, void*), MPI_Finalize(void); int main(void) { MPI_Init(0, 0); return MPI_Finalize(); }'
 }
 
-# The GTL of cray-mpich 8.1.31 needs the system's HIP 5, and that of 9.1.0 a HIP 7 that is on no search path.
+# The GTL of cray-mpich 8.1.31 needs the system's HIP, and that of 9.1.0 a HIP 7 that is on no search path.
 build_kit() {
     export KIT=$BATS_FILE_TMPDIR
-    local lib=$KIT/mpich/8.1.31/ofi/cray/17.0/lib hip=-l:libamdhip64.so.5 gtl=gtl/lib/libmpi_gtl_hsa.so.0
+    local lib=$KIT/mpich/8.1.31/ofi/cray/17.0/lib hip=-l:$HIP_SONAME gtl=gtl/lib/libmpi_gtl_hsa.so.0
     mkdir -p "$lib" "$KIT/copies/lib"
     mpicc.mpich -shared -fPIC "$ROOT/tests/mpi/cray_mpich.c" -Wl,-soname,libmpi_cray.so.12 -o "$lib/libmpi_cray.so.12"
-    cc -shared -fPIC "$ROOT/tests/mpi/hip_copies.c" -Wl,--no-as-needed "$hip" -o "$KIT/copies/lib/libamdhip64.so.5"
+    cc -shared -fPIC "$ROOT/tests/mpi/hip_copies.c" -Wl,--no-as-needed "$hip" -o "$KIT/copies/lib/$HIP_SONAME"
     library "$KIT/hip7/libamdhip64.so.7" ''
     library "$KIT/mpich/8.1.31/$gtl" 'int gtl_marker;' "$hip"
     library "$KIT/mpich/9.1.0/$gtl" 'int gtl_marker;' "$KIT/hip7/libamdhip64.so.7"

@@ -9,14 +9,23 @@ setup_file() {
     build_kit
 }
 
-@test "both of Debian's MPIs are named, are not GPU-aware, and get no finding for that" {
+@test "both of Debian's MPIs are named, are not GPU-aware as they come, and get no finding for that" {
     two_ranks map
     assert_json '.mpi | .library == "MPICH" and (.version | test("^[0-9.]+$")) and .gpu_aware == "no"'
     assert_json '.mpi | .built.answer == "no" and .confirmed.answer == "no"'
     assert_findings
     LAUNCHER=mpirun_openmpi two_ranks map
-    assert_json '.mpi | .library == "Open MPI" and .gpu_aware == "no" and (.linked.evidence | contains("UCX"))'
+    assert_json '.mpi | .library == "Open MPI" and .gpu_aware == env.PLAIN_OPEN_MPI and (.linked.evidence | contains("UCX"))'
     assert_findings
+}
+
+@test "Open MPI on a UCX with ROCm is enabled by pml ucx, unless that module is left out" {
+    export OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any
+    LAUNCHER=mpirun_openmpi two_ranks map
+    assert_json '.mpi.gpu_aware == env.PLAIN_OPEN_MPI'
+    unset UCX_MODULES
+    LAUNCHER=mpirun_openmpi two_ranks map
+    assert_json --arg wanted "${PLAIN_OPEN_MPI/off/enabled}" '.mpi.gpu_aware == $wanted'
 }
 
 @test "doctor gives the four answers without starting MPI" {
@@ -34,7 +43,7 @@ setup_file() {
 @test "the MPI of an active conda environment is the one that loads" {
     library "$BATS_TEST_TMPDIR/lib/libmpi.so.12" '#include <string.h>
         int MPI_Get_library_version(char* text, int* n) { strcpy(text, "MVAPICH2 Version      :\t2.3.7"); return *n = 0; }' \
-        -l:libamdhip64.so.5
+        "-l:$HIP_SONAME"
     CONDA_PREFIX=$BATS_TEST_TMPDIR run --separate-stderr stepcheck --format json
     assert_json '.mpi | .library == "MVAPICH" and .gpu_aware == "off" and .reason == "MV2_USE_ROCM is unset"'
 }

@@ -6,6 +6,8 @@ load testbed
 load mpi
 
 setup_file() {
+    export SRUN_MPI_STATUS=no
+    [ "$SRUN_MPI" != openmpi ] || SRUN_MPI_STATUS=$PLAIN_OPEN_MPI
     build_kit
     cluster_up
 }
@@ -24,12 +26,19 @@ mends_launch() {
     assert_contains "rank 1/2"
 }
 
-@test "MPICH under pmix is two jobs of one rank" {
-    mends_launch pmix "$KIT/hello_mpich" "each of the 2 tasks is rank 0"
+@test "MPICH under another plugin than pmi2 is two jobs of one rank" {
+    mends_launch "$([ "$SRUN_MPI" = openmpi ] && echo pmix || echo none)" "$KIT/hello_mpich" "each of the 2 tasks is rank 0"
 }
 
-@test "Open MPI under pmi2 aborts" {
-    mends_launch pmi2 "$KIT/hello_openmpi" "MPI_Init aborts"
+@test "Open MPI under pmi2 aborts, or from release 5 is two jobs of one rank" {
+    if [ "$SRUN_MPI" != openmpi ]; then
+        run --separate-stderr on_cluster srun -N1 -n2 stepcheck --app "$KIT/hello_openmpi" --format json
+        assert_json '.findings[0] | .id == "launcher-mismatch" and (.summary | contains("each of the 2 tasks is rank 0"))'
+    elif at_least openmpi 5; then
+        mends_launch pmi2 "$KIT/hello_openmpi" "each of the 2 tasks is rank 0"
+    else
+        mends_launch pmi2 "$KIT/hello_openmpi" "MPI_Init aborts"
+    fi
 }
 
 @test "MPICH finalizes across nodes, well before the timeout" {
@@ -46,10 +55,10 @@ mends_launch() {
 }
 
 @test "device buffers go within and between nodes" {
-    run --separate-stderr on_cluster srun --mpi=pmix -N2 -n4 --ntasks-per-node=2 --gpus-per-node=2 \
+    run --separate-stderr on_cluster srun -N2 -n4 --ntasks-per-node=2 --gpus-per-node=2 \
         env "ROCM_PATH=$KIT/copies" OMPI_MCA_mpi_yield_when_idle=1 stepcheck mpi --format json
     assert_json '[.mpi.transfers[] | [.link, .pairs]] == [["in a package", 2], ["between nodes", 2]]'
-    assert_json '.mpi.gpu_aware == "no" and (.passed | index("transfer-failed"))'
+    assert_json '.mpi.gpu_aware == env.SRUN_MPI_STATUS and (.passed | index("transfer-failed"))'
 }
 
 @test "a crash on the second node does not cost the report, although PMIx kills a step that loses a rank" {
@@ -59,8 +68,8 @@ mends_launch() {
         int MPI_Send(void* bytes, int count, void* type, int to, int tag, void* world) {
             return atoi(getenv("SLURM_NODEID")) ? raise(SIGSEGV) : PMPI_Send(bytes, count, type, to, tag, world);
         }'
-    run on_cluster srun --mpi=pmix -N2 -n2 --gpus-per-node=1 env "ROCM_PATH=$KIT/copies" \
+    run on_cluster srun -N2 -n2 --gpus-per-node=1 env "ROCM_PATH=$KIT/copies" \
         sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec stepcheck mpi --timeout 30' "$BATS_TEST_TMPDIR/crash.so"
     assert_contains "the test failed in rank 0: no progress"
-    assert_contains "stepcheck: node2: error[gpu-aware-unavailable]"
+    assert_contains "stepcheck: node2: error[gpu-aware-${SRUN_MPI_STATUS/no/unavailable}]"
 }

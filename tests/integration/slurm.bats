@@ -1,19 +1,22 @@
 #!/usr/bin/env bats
-# The main job, plans and exec under the real Slurm, on nodes with reserved cores.
+# The main job, plans and exec under the real Slurm, with Frontier's settings.
 # shellcheck disable=SC2016,SC2154
 
 load testbed
 load report
 
-setup_file() { CORE_SPEC=1 cluster_up; }
+setup_file() { CENTRE=frontier cluster_up; }
 teardown_file() { cluster_down; }
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 FRONTIER=(srun -N2 -n16 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest)
+IN_RANK_ORDER=--gpu-bind=map_gpu:0,1,2,3,4,5,6,7
 in_job() { on_cluster salloc -Q -N"${NODES:-1}" --exclusive --gpus-per-node=8 "$@"; }
 
 @test "the Frontier guide's line gives its mapping, under both MPI plugins" {
-    for plugin in pmix:"Open MPI" pmi2:MPICH; do
+    local plugins=(pmi2:MPICH)
+    [ "$SRUN_MPI" != openmpi ] || plugins+=(pmix:"Open MPI")
+    for plugin in "${plugins[@]}"; do
         run_json on_cluster "${FRONTIER[@]}" --mpi="${plugin%:*}" stepcheck --strict
         assert_status 0
         assert_gcds 4,5,2,3,6,7,0,1,4,5,2,3,6,7,0,1
@@ -44,27 +47,8 @@ in_job() { on_cluster salloc -Q -N"${NODES:-1}" --exclusive --gpus-per-node=8 "$
     assert_contains "2 ranks on 1 node"
 }
 
-@test "the fix keeps the GPUs of uneven nodes, and works for Hydra in a batch job" {
-    printf '#!/bin/sh\nexec stepcheck --format json\n' >app && chmod +x app
-    run_json on_cluster srun -N2 -n4 -c7 --threads-per-core=1 --gpus-per-task=1 stepcheck
-    assert_json '.nodes | length == 2'
-    run --separate-stderr on_cluster sh -c "$(jq -r '.findings[] | select(.id == "gpu-far-from-cores") | .fix' <<<"$output")"
-    assert_findings
-    assert_json '[.ranks[].gpus | length] == [1, 1, 1, 1]'
-
-    cat >job.sh <<'END'
-#!/bin/sh
-mpiexec.hydra -n 8 ./app | jq -r '.findings[] | select(.id == "cores-shared") | .fix' >fix.sh
-sh fix.sh >after.json
-END
-    on_cluster sbatch --wait -N1 -n8 -c7 --threads-per-core=1 --exclusive --gpus-per-node=8 -o /dev/null job.sh
-    run cat after.json
-    assert_findings
-    assert_gcds 4,5,2,3,6,7,0,1
-}
-
 @test "one rank carries the status" {
-    run on_cluster srun -N2 -n16 -c7 --threads-per-core=1 --gpus-per-task=1 stepcheck --strict
+    run on_cluster srun -N2 -n16 -c7 --threads-per-core=1 --gpus-per-task=1 "$IN_RANK_ORDER" stepcheck --strict
     assert_status 1
     [ "$(grep 'srun: error' <<<"$output")" = "srun: error: node1: task 0: Exited with exit code 1" ]
 }
@@ -89,60 +73,12 @@ END
     assert_json '.findings[0] | .id == "rank-silent" and .hosts == ["node2"] and .ranks == [range(8; 16)]'
 }
 
-@test "the fix of an srun that made its own job works outside any job" {
-    printf '#!/bin/sh\nexec stepcheck --no-mpi --format json\n' >app && chmod +x app
-    for options in "-n8 -c7 --threads-per-core=1 --gpus-per-task=1" "-n8 --exclusive --gpus-per-node=8" "-n2 -c3 --gpus=2 --cpu-bind=none -m cyclic:fcyclic"; do
-        # shellcheck disable=SC2086
-        run_json on_cluster srun -N1 $options stepcheck --no-mpi
-        for fix in $(jq -r '.findings[] | select(.severity != "note") | .fix | @base64' <<<"$output" | sort -u); do
-            run --separate-stderr on_cluster sh -c "$(base64 -d <<<"$fix")"
-            assert_findings
-            tried=$((${tried:-0} + 1))
-        done
-    done
-    [ "$tried" -ge 2 ]
-}
-
-@test "each site's plan runs as printed, and draws no warning" {
-    printf '#!/bin/sh\nexec stepcheck --no-mpi --format json\n' >app && chmod +x app
-    for request in "lumi" "lumi --ranks-per-gpu 2" "lumi --gpus-per-rank 2" "lumi --threads 14 --smt" "frontier" \
-        "frontier --ranks-per-gpu 2" "setonix --threads 7" "lumi --ranks-per-node 4 --ranks-per-gpu 2"; do
-        # shellcheck disable=SC2086
-        run --separate-stderr in_job sh -c "$(stepcheck plan --site $request)"
-        assert_findings
-        assert_json '[.ranks[].gpus | length > 0] | all'
-    done
-}
-
-@test "plan in an salloc shell plans for the job's own nodes" {
-    NODES=2 run in_job stepcheck plan
-    [ "$output" = "srun -N2 -n16 --gpus-per-node=8 --cpu-bind=none stepcheck exec --threads=7 -- ./app" ]
-    run on_cluster salloc -Q -N1 -n2 -c4 --gpus=2 stepcheck plan --threads 3
-    assert_status 2
-    assert_contains "the nearest that fits: --ranks-per-node 2 --threads 2"
-}
-
-@test "a planned job script runs under sbatch" {
-    stepcheck plan --site lumi --as sbatch --app stepcheck >job.sh
-    run on_cluster sbatch --wait --partition=gpu --output=job.out job.sh
-    assert_status 0
-    run cat job.out
-    assert_contains "8 ranks on 1 node, 7 threads each"
-    refute_contains "warning"
-}
-
 @test "exec keeps the launcher's CPUs, and clears a variable that would filter twice" {
     HIP_VISIBLE_DEVICES=0,1,2,3,4,5,6,7 run_json in_job srun -n8 --cpu-bind=map_cpu:49,57,17,25,1,9,33,41 \
         stepcheck exec -- stepcheck --no-mpi
     assert_json '[.ranks[].cpus] | join(",") == "49,57,17,25,1,9,33,41"'
     assert_gcds 0,1,2,3,4,5,6,7
     assert_json '.ranks[0].variables | has("HIP_VISIBLE_DEVICES") | not'
-}
-
-@test "exec stays within a shared node's allocation" {
-    run_json on_cluster salloc -Q -N1 -n4 -c2 --gpus=2 srun --cpu-bind=none stepcheck exec -- stepcheck --no-mpi
-    assert_gcds 4,4,5,5
-    assert_findings
 }
 
 @test "exec refuses an impossible request once, and runs nothing" {

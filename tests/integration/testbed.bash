@@ -16,14 +16,34 @@ export PATH=$BUILD/bin:$TESTBED/kfdemu:$PATH:/usr/sbin
 # Left to choose, Debian's Open MPI spends 200 ms of each MPI_Init on loading two PSM libraries.
 export OMPI_MCA_pml=ob1
 
+# What the installed stack is, for tests that expect something else of each release.
+ROCM=$("$TESTBED/release-of" rocm)
+SYSTEM_HIP=$(realpath /usr/lib/*-linux-gnu/libamdhip64.so)
+HIP_SONAME=libamdhip64.so.${ROCM%%.*}
+# The MPI that srun starts unasked. Debian's Slurm 26.05 has no PMIx, and so cannot start Open MPI.
+SRUN_MPI=mpich
+! compgen -G '/usr/lib/*/slurm*/mpi_pmix*.so' >/dev/null || SRUN_MPI=openmpi
+export ROCM SYSTEM_HIP HIP_SONAME SRUN_MPI
+
+# at_least slurm|rocm|openmpi VERSION
+at_least() {
+    printf '%s\n' "$2" "$("$TESTBED/release-of" "$1")" | sort --version-sort --check=quiet
+}
+
 need_shared() {
     [ -d "$SHARED/data" ] || skip "no shared data in $SHARED (set STEPCHECK_SHARED)"
+}
+
+# cannot_run REASON: skips the test, except in CI, which must provide all that a test needs.
+cannot_run() {
+    [ -z "${CI:-}" ] || fail_test "cannot run in CI: $1" || return
+    skip "$1"
 }
 
 # Sets HIP6 to a prefix that holds conda-forge's hip-runtime-amd 6.3.3.
 need_hip6() {
     export HIP6=${STEPCHECK_HIP6:-}
-    [ -n "$HIP6" ] || skip "no HIP 6.3.3 (scripts/test gets it with micromamba, or set STEPCHECK_HIP6)"
+    [ -n "$HIP6" ] || cannot_run "no HIP 6.3.3 (scripts/test gets it with micromamba, or set STEPCHECK_HIP6)"
     [ -e "$HIP6/lib/libamdhip64.so.6" ] || fail_test "STEPCHECK_HIP6=$HIP6 holds no lib/libamdhip64.so.6"
 }
 
@@ -35,7 +55,7 @@ cluster_dir() {
     mkdir -p "$CLUSTER"/opt/{login,node1,node2}
 }
 
-# For setup_file. Takes the settings of cluster.sh from the environment, as in `CORE_SPEC=1 NODES=1 cluster_up`.
+# For setup_file. Takes the settings of cluster.sh from the environment, as in `CENTRE=lumi NODES=1 cluster_up`.
 cluster_up() {
     [ -n "${CLUSTER:-}" ] || cluster_dir
     # bats waits for whatever holds its descriptors 3 and 4.

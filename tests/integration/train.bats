@@ -26,17 +26,24 @@ submit_all() {
 }
 
 setup_file() {
-    export RESULTS=$BATS_FILE_TMPDIR
     export -f submit_all
-    cd "$RESULTS" || return
-    "$TESTBED/slurm/classroom.sh" bash -ec submit_all 3>&-
+    for CENTRE in lumi frontier; do
+        export CENTRE RESULTS=$BATS_FILE_TMPDIR/$CENTRE
+        mkdir "$RESULTS" && cd "$RESULTS" || return
+        "$TESTBED/slurm/classroom.sh" bash -ec submit_all 3>&-
+    done
+    RESULTS=$BATS_FILE_TMPDIR/lumi
 }
 
-# assert_job NAME STATE TEXT
+# assert_job NAME STATE TEXT [CENTRE...]
 assert_job() {
-    run cat "$RESULTS/$1.out"
-    assert_contains "$3"
-    grep -Eq "^$1 +$2 " "$RESULTS/states" || fail_test "$1 did not end as $2"
+    local centre centres=("${@:4}")
+    [ $# -gt 3 ] || centres=(frontier lumi)
+    for centre in "${centres[@]}"; do
+        run cat "$BATS_FILE_TMPDIR/$centre/$1.out"
+        assert_contains "$3"
+        grep -Eq "^$1 +$2 " "$BATS_FILE_TMPDIR/$centre/states" || fail_test "$1 did not end as $2 at $centre"
+    done
 }
 
 exercises() {
@@ -44,10 +51,12 @@ exercises() {
 }
 
 @test "each starting script fails on a goal that it misses" {
-    for name in $(exercises); do
+    for name in $(exercises | grep -v cgroups); do
         assert_job "$name-start" FAILED "  MISSED  "
         refute_contains UNKNOWN
     done
+    assert_job 11-cgroups-and-ipc-start FAILED "  MISSED  " lumi
+    assert_job 11-cgroups-and-ipc-start COMPLETED "Passed." frontier
 }
 
 @test "each solution passes" {
@@ -96,7 +105,7 @@ exercises() {
     assert_status 2
     assert_contains "it needs 2 GPUs, and the node has 0"
     assert_contains "srun OPTIONS stepcheck train check 5"
-    run kfdemu stepcheck train check 14
+    run mpirun_mpich -n 1 kfdemu stepcheck train check 14
     assert_status 2
     assert_contains "it needs an MPI that can be GPU-aware"
 }

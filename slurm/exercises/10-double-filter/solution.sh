@@ -3,4 +3,5 @@
 # One solution to exercise 10: The double filter.
 
 # Slurm has already chosen, so the wrapper goes.
-srun --ntasks=8 --cpus-per-task=7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest stepcheck train check 10
+srun --ntasks=8 --cpus-per-task=7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=map_gpu:4,5,2,3,6,7,0,1 \
+    stepcheck train check 10

@@ -8,5 +8,5 @@ export HIP_VISIBLE_DEVICES=$SLURM_LOCALID
 exec "$@"
 END
 )
-srun --ntasks=8 --cpus-per-task=7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest \
+srun --ntasks=8 --cpus-per-task=7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=map_gpu:4,5,2,3,6,7,0,1 \
     bash -c "$wrapper" wrapper stepcheck train check 10

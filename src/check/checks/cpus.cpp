@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/locality.h"
@@ -115,8 +116,7 @@ Verdict cpus_per_task_not_inherited(const Job& job, const Node& node) {
     if (job.step.launcher != "srun" || job.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
     if (const auto gap = lacks_topology(node)) return *gap;
     // Slurm 22.05 reports one component's count to all of a heterogeneous job. A map is the user's own choice.
-    const bool inherits =
-        job.step.slurm && (*job.step.slurm < Version{22, 5, 0} || *job.step.slurm >= Version{23, 11, 0});
+    const bool inherits = job.step.slurm && inherits_cpus_per_task(*job.step.slurm);
     if (inherits || job.step.variables.contains("SLURM_HET_SIZE") ||
         lookup(node.ranks[0].variables, "SLURM_CPU_BIND_TYPE").value_or("").starts_with("map")) {
         return NotApplicable{};

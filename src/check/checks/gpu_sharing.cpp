@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/resources.h"
@@ -114,7 +115,7 @@ Verdict gpu_ipc_blocked(const Job& job, const Node& node) {
                      user.empty() ? "this matters only to GPU-aware MPI and RCCL" : user + " needs that within a node"},
         .ranks = ranks,
         .rebinding = Rebinding{}};
-    if (job.step.slurm && *job.step.slurm >= Version{23, 11, 4}) {
+    if (job.step.slurm && has_task_sharing(*job.step.slurm)) {
         finding.evidence.emplace_back(
             "--gres-flags=allow-task-sharing on your srun line also lifts it, but may change which GPU a rank gets");
     }

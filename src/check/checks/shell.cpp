@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "check/shell_fix.h"
 #include "check/software_facts.h"
@@ -91,6 +92,22 @@ Verdict slurm_variables_leftover(const Job& /*job*/, const Node& node) {
     };
 }
 
+Verdict cpus_per_task_conflict(const Job& /*job*/, const Node& node) {
+    if (!node.software.shell) return NotApplicable{};
+    const SlurmVariables& variables = node.software.shell->slurm_variables;
+    const std::optional<int> own = to_int(lookup(variables, "SLURM_CPUS_PER_TASK").value_or(""));
+    const std::optional<int> in_list = tres_cpus(variables);
+    if (!own || !in_list) return NotApplicable{};
+    if (*own == *in_list) return Passed{};
+    const std::string& list = variables.at("SLURM_TRES_PER_TASK");
+    return Finding{
+        .severity = Severity::error,
+        .summary = "srun will not start: two of Slurm's variables disagree on the CPUs for a task",
+        .evidence = {strfmt("SLURM_CPUS_PER_TASK={}, but SLURM_TRES_PER_TASK={}", *own, shell_word(list))},
+        .fix = "export SLURM_TRES_PER_TASK=" + shell_word(with_tres_cpus(list, *own)),
+    };
+}
+
 Verdict memlock_low(const Job& /*job*/, const Node& node) {
     constexpr long long enough_kib = 1 << 20;
     const std::optional<LockedMemory>& limit = node.software.locked_memory;
@@ -118,6 +135,9 @@ std::vector<Check> shell_checks() {
         {.id = "slurm-job-expired", .of_node = slurm_job_expired},
         {.id = "salloc-on-login-node", .of_node = salloc_on_login_node, .explained_by = {"slurm-job-expired"}},
         {.id = "slurm-variables-leftover", .of_node = slurm_variables_leftover},
+        {.id = "cpus-per-task-conflict",
+         .of_node = cpus_per_task_conflict,
+         .explained_by = {"slurm-job-expired", "slurm-variables-leftover"}},
         {.id = "memlock-low", .of_node = memlock_low},
     };
 }

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <tuple>
+
 #include "base/error.h"
 #include "base/lists.h"
 #include "cli/compute_side.h"
@@ -34,7 +36,7 @@ int run_doctor(const Invocation& invocation) {
     }
     StepOptions options = step_options(invocation);
     // A site's bad table is bad input, and not a probe that failed. One that hangs is left to the probe.
-    in_time(options.schedule.input().within(options.timeout / 10), [&] {
+    std::ignore = in_time(options.schedule.input().within(options.timeout / 10), [&] {
         RocmTables::load(invocation.environment);
         return !read_gpu_models(invocation.environment).empty();
     });

@@ -7,6 +7,7 @@
 #include "base/child.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "cli/exec_place.h"
 #include "cli/request.h"
@@ -16,14 +17,9 @@ namespace {
 
 /// Programs size their thread pools by the first variable, and a later srun stops if the second disagrees with it.
 void correct_cpu_count(Environment& environment, const CpuSet& cpus) {
-    const std::string count = std::to_string(cpus.size());
-    if (environment.has("SLURM_CPUS_PER_TASK")) environment.set("SLURM_CPUS_PER_TASK", count);
-    if (!environment.has("SLURM_TRES_PER_TASK")) return;
-    const auto corrected = [&](const std::string& entry) {
-        return entry.starts_with("cpu=") || entry.starts_with("cpu:") ? entry.substr(0, 4) + count : entry;
-    };
-    environment.set("SLURM_TRES_PER_TASK",
-                    join(mapped(split(environment.text("SLURM_TRES_PER_TASK"), ','), corrected), ","));
+    if (environment.has("SLURM_CPUS_PER_TASK")) environment.set("SLURM_CPUS_PER_TASK", std::to_string(cpus.size()));
+    if (const auto list = environment.get("SLURM_TRES_PER_TASK"))
+        environment.set("SLURM_TRES_PER_TASK", with_tres_cpus(*list, cpus.size()));
 }
 
 int become_program(const Invocation& invocation, const Place& place) {

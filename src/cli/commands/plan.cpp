@@ -7,13 +7,16 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "cli/plan_target.h"
 #include "cli/present.h"
 #include "cli/request.h"
 #include "derive/locality.h"
 #include "plan/planned_step.h"
+#include "plan/relaunch.h"
 #include "probe/launcher.h"
+#include "probe/slurm.h"
 
 namespace stepcheck {
 namespace {
@@ -21,12 +24,16 @@ namespace {
 constexpr int most_planned_ranks = 1024;
 constexpr int most_planned_nodes = 100'000;
 
-/// Runs this same command as a step of one task, which is given all that the job has on its first node.
+/// Runs this same command as a step that is given all that the job has on its first node.
 int plan_in_a_step(const Invocation& invocation) {
     Environment environment = invocation.environment;
+    // The controller holds each task to the job's --gpus-per-task, whatever srun asks. Only the first task speaks.
+    const int tasks = gpus_per_task(environment.only({"SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK"}))
+                          ? count_for_node(environment.text("SLURM_TASKS_PER_NODE"), 0).value_or(1)
+                          : 1;
     std::vector<std::string> command{"srun",
                                      "-N1",
-                                     "-n1",
+                                     strfmt("-n{}", tasks),
                                      "--overlap",
                                      "--cpu-bind=none",
                                      "--mpi=none",
@@ -36,9 +43,10 @@ int plan_in_a_step(const Invocation& invocation) {
     for (const auto& [name, values] : invocation.options) {
         command.push_back(name == "smt" ? "--smt" : strfmt("--{}={}", name, values.back()));
     }
-    for (const char* const name :
-         {"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK",
-          "SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_NODE", "SLURM_GPUS", "SLURM_GPU_BIND", "SLURM_TRES_BIND"}) {
+    std::vector<std::string> hidden{"SLURM_NTASKS_PER_NODE", "SLURM_GPUS"};
+    append(hidden, per_task_variables());
+    append(hidden, gpu_binding_variables());
+    for (const std::string& name : hidden) {
         if (const auto value = environment.get(name)) environment.set(hidden_prefix + name, *value);
         environment.unset(name);
     }
@@ -75,6 +83,7 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
         context.gpus_per_node = (plan.request.ranks + *sharers - 1) / *sharers;
     }
     if (wanted == "sbatch") return batch_script(target.hardware, target.resources, plan, context, target.site);
+    if (target.is_for_any_job) cancel_all_options(context, count_of(target.resources.gcds));
     return {launch_line(target.hardware, target.resources, plan, context)};
 }
 

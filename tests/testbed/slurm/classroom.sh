@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs a command on the login node of a throw-away cluster that is set up for the exercises, and removes the cluster.
 #   classroom.sh COMMAND...
-# Its two nodes have reserved cores and imitated device cgroups, and lack one of the login node's two ROCm releases.
+# It has the settings of CENTRE, by default lumi. Its two nodes lack one of the login node's two ROCm releases.
 # Real Lmod offers rocm, which is loaded, and a stand-in for cray-mpich.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
@@ -38,16 +38,21 @@ start_lmod() {
 
 # Socket paths hold 108 bytes, which TMPDIR may not leave room for.
 CLASSROOM=$(mktemp -d /tmp/classroom.XXXXXX)
-export CLASSROOM
+CLASSROOM_ROCM=$("$here/../release-of" rocm)
+export CLASSROOM CLASSROOM_ROCM
 trap 'rm -rf "$CLASSROOM"' EXIT
 
 provide_rocm login 5.0.2
-for host in login node1 node2; do provide_rocm "$host" 5.2.3; done
+for host in login node1 node2; do provide_rocm "$host" "$CLASSROOM_ROCM"; done
 provide_cray_mpich
 start_lmod
 
+# The centre's own profile. The emulated driver calls itself newer than the distribution's ROCm, and serves it all the same.
+export CENTRE=${CENTRE:-lumi}
+export STEPCHECK_SITE=$CLASSROOM/$CENTRE.toml
+{ echo 'mute = ["driver-unlisted"]' && cat "$here/../../../data/sites/$CENTRE.toml"; } >"$STEPCHECK_SITE"
+
 export PATH=$PATH:/usr/sbin
-export STEPCHECK_SITE=$here/classroom/emulated.toml SLURM_TASK_PROLOG=$here/constrain-devices
 # Left to choose, Debian's Open MPI spends 200 ms of each MPI_Init on loading two PSM libraries.
 export OMPI_MCA_pml=ob1
-NODES=2 CORE_SPEC=1 START_TIMEOUT=120 "$here/cluster.sh" run "$CLASSROOM" "$@"
+NODES=2 START_TIMEOUT=120 "$here/cluster.sh" run "$CLASSROOM" "$@"

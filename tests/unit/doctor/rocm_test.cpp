@@ -28,7 +28,7 @@ TEST_F(RocmLayouts, EachIsReadFromItsOwnBestSource) {
 
     scratch.write("site-packages/torch-2.5.1+rocm6.2.dist-info/METADATA", "");
     add_library("site-packages/torch/lib", "libamdhip64.so");
-    EXPECT_EQ(described("site-packages/torch"), "wheel 6.2.0");
+    EXPECT_EQ(described("site-packages/torch"), "wheel 6.2");
 
     scratch.write("site-packages/rocm_sdk_core-7.10.0a20251101.dist-info/METADATA", "");
     add_library("site-packages/_rocm_sdk_core/lib", "libamdhip64.so.7");

@@ -106,6 +106,18 @@ TEST_F(Doctor, ModulesThatLmodDoesNotList) {
     EXPECT_EQ(verdict("module-not-listed"), "silent");
 }
 
+TEST_F(Doctor, TwoCountsOfCpusForATask) {
+    environment.set("SLURM_JOB_ID", "7");
+    environment.set("SLURMD_NODENAME", "node1");
+    environment.set("SLURM_CPUS_PER_TASK", "7");
+    environment.set("SLURM_TRES_PER_TASK", "cpu=7,gres/gpu=1");
+    EXPECT_EQ(verdict("cpus-per-task-conflict"), "silent");
+    environment.set("SLURM_CPUS_PER_TASK", "3");
+    EXPECT_EQ(verdict("cpus-per-task-conflict"), "error");
+    apply_fix("cpus-per-task-conflict");
+    EXPECT_EQ(environment.text("SLURM_TRES_PER_TASK"), "cpu=3,gres/gpu=1");
+}
+
 TEST_F(Doctor, SlurmsVariablesOutsideAJob) {
     environment.set("SBATCH_ACCOUNT", "project");
     EXPECT_EQ(verdict("slurm-variables-leftover"), "silent");

@@ -1,3 +1,0 @@
-whatis("The ROCm that all hosts of the emulated cluster have")
-
-setenv("ROCM_PATH", "/opt/rocm-" .. myModuleVersion())
