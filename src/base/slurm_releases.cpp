@@ -45,6 +45,10 @@ bool passes_on_gpu_binding(const SlurmVariables& variables) {
            contains(lookup(variables, "SLURM_TRES_BIND").value_or(""), "gpu");
 }
 
+bool names_unbound_gpus(const SlurmVariables& variables) {
+    return variables.contains("SLURM_TRES_BIND") || variables.contains("SLURM_TRES_PER_TASK");
+}
+
 std::vector<std::string> confining_variables(const SlurmVariables& variables) {
     std::vector<std::string> names;
     // -c is in SLURM_TRES_PER_TASK in just those releases whose srun inherits it. Under the others, sites pass it on in

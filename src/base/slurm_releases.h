@@ -32,6 +32,9 @@ std::optional<int> gpus_per_task(const SlurmVariables& variables);
 /// Whether an srun that sees these variables binds GPUs to tasks without being asked.
 bool passes_on_gpu_binding(const SlurmVariables& variables);
 
+/// Whether the variables are of a release that names a step's GPUs even under --gpu-bind=none, as 22.05 does not.
+bool names_unbound_gpus(const SlurmVariables& variables);
+
 /// Those of the variables through which the next srun would be confined to CPUs of Slurm's choosing.
 std::vector<std::string> confining_variables(const SlurmVariables& variables);
 

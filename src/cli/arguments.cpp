@@ -90,7 +90,6 @@ const Command* parse_arguments(std::vector<std::string> words, Invocation& invoc
     const std::string name = named ? "stepcheck " + command.name : "stepcheck";
     CLI::App parser(command.summary, name);
     parser.get_formatter()->column_width(26);
-    parser.footer(help_footer(command, !named));
     if (!named) parser.set_version_flag("--version", version_text, "Print the version and the workers that were built");
     declare_options(parser, command);
     if (!command.arguments.empty()) parser.add_option("arguments", invocation.arguments)->type_name(command.arguments);
@@ -102,7 +101,9 @@ const Command* parse_arguments(std::vector<std::string> words, Invocation& invoc
         const std::string usage =
             strfmt("Usage: {} [OPTIONS]{}{}", name, command.arguments.empty() ? "" : " " + command.arguments,
                    command.passes_on.empty() ? "" : " -- " + command.passes_on);
-        reply = strfmt("{}\n\n{}\n\n{}\n", command.summary, usage, trim(help.substr(to_lower(help).find("options:"))));
+        // Not as CLI11's footer, which from 2.5 is wrapped like prose.
+        reply = strfmt("{}\n\n{}\n\n{}\n\n{}\n", command.summary, usage,
+                       trim(help.substr(to_lower(help).find("options:"))), help_footer(command, !named));
         return nullptr;
     } catch (const CLI::CallForVersion& version) {
         reply = version.what();

@@ -82,7 +82,8 @@ void cancel_inherited_options(LaunchContext& context, const Step& step, const No
     // In a step without cgroups `exec` can deal the GPUs again, and Slurm 22.05 would no longer say which are the
     // job's.
     const bool confined = any(node.ranks, [](const Rank& rank) { return !rank.denied_gcds.empty(); });
-    const bool may_be_confined = step.size == 1 && node.layout.allocation.gpu_count == count_of(node.hardware.gpus);
+    const bool may_be_confined = step.size == 1 && (names_unbound_gpus(step.variables) ||
+                                                    node.layout.allocation.gpu_count == count_of(node.hardware.gpus));
     if ((passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables)) &&
         (confined || may_be_confined))
         context.srun_options.emplace_back("--gpu-bind=none");

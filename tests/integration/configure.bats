@@ -20,7 +20,8 @@ assert_summary() {
 }
 
 provide_cray_pe() {
-    export CRAY_STAND_IN=$PWD/cray
+    # Without a version, CMake takes the wrappers for old ones, which link statically.
+    export CRAY_STAND_IN=$PWD/cray CRAYPE_VERSION=2.7.33
     mkdir cray bin
     ln -s "$(pkg-config --variable=includedir mpich)" cray/include
     mpicc.mpich -shared -fPIC "$ROOT/tests/mpi/cray_mpich.c" -Wl,-soname,libmpi_cray.so.12 -o cray/libmpi_cray.so.12

@@ -43,8 +43,8 @@ forbid_namespaces() {
 @test "an ordinary user gets a shell on the cluster, and nothing of the cluster is left" {
     local as_user=()
     if [ "$(id -u)" = 0 ]; then
-        chown -R nobody "$COPY"
-        as_user=(setpriv --reuid nobody --regid nogroup --clear-groups env -u TMPDIR USER=nobody HOME="$COPY")
+        chown -R daemon "$COPY"
+        as_user=(setpriv --reuid daemon --regid daemon --clear-groups env -u TMPDIR USER=daemon HOME="$COPY")
         unset KFDEMU_CACHE
         use_kfdemu_cache_of "${as_user[@]}"
     fi

@@ -118,7 +118,7 @@ refuses_kernel() {
 
 @test "LC_CTYPE=UTF-8 from a Mac upsets Perl until the fix, and valid settings pass" {
     export LC_CTYPE=UTF-8
-    run hipconfig --version
+    run perl -e 1
     assert_contains "Setting locale failed"
     run_json env LC_ALL=C.utf8 stepcheck doctor
     assert_findings
@@ -127,7 +127,7 @@ refuses_kernel() {
     assert_findings locale-invalid
     assert_finding locale-invalid warning LC_CTYPE=UTF-8 SendEnv
     apply_fix locale-invalid
-    run hipconfig --version
+    run perl -e 1
     refute_contains "Setting locale failed"
     run_json stepcheck doctor
     assert_findings
@@ -170,18 +170,15 @@ refuses_kernel() {
     write_module rocm/6.3.3 "prepend_path('LD_LIBRARY_PATH', '$PWD/six/lib')"
     mkdir -p six/lib
     ln -s "$HIP6"/lib/lib{amdhip64.so.6,hsa-runtime64.so.1,amd_comgr.so.2} six/lib/
+    rm -f "six/lib/$HIP_SONAME" # Or the program would take that release whole.
+    ! at_least rocm 6 || rm six/lib/libamd_comgr.so.2
     for how in "module load rocm" "export LD_LIBRARY_PATH=$PWD/six/lib/:/usr/local/lib"; do
         eval "$how"
         # HIP 5.2 fails on it at once. Later ones still count the GPUs.
         at_least rocm 5.7 || run ! kfdemu "$APP"
         run_json kfdemu stepcheck doctor --app "$APP"
-        if at_least rocm 6; then
-            # The program takes the whole of that release, since its HIP has the same soname.
-            assert_findings
-            return
-        fi
         assert_findings rocm-mixed
-        assert_finding rocm-mixed error "$ROCM" 6.3.3 libhsa-runtime64.so.1
+        assert_finding rocm-mixed "$(at_least rocm 6 && echo warning || echo error)" "$SHOWN_ROCM" 6.3.3 libhsa-runtime64.so.1
         apply_fix rocm-mixed
         kfdemu "$APP"
     done

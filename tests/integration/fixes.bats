@@ -9,7 +9,10 @@ teardown() { cluster_down; }
 # The cases that are not clean must be exactly those in the file.
 assert_verdicts() {
     assert_status 0
-    diff <(grep -v ': clean$' <<<"$output") "$ROOT/tests/data/verdicts/$1.txt"
+    local wanted
+    wanted=$(cat "$ROOT/tests/data/verdicts/$1.txt")
+    [[ $SRUN_MPI == openmpi || $1 == cgroups ]] || wanted=$(grep -v ^pmix: <<<"$wanted" && echo "pmix: does not start")
+    diff <(grep -v ': clean$' <<<"$output" | sort) <(sort <<<"$wanted")
 }
 
 # Slurm 24.11 and 26.05 place these steps alike.

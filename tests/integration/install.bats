@@ -85,7 +85,7 @@ LMOD='module() { eval "$(/usr/share/lmod/lmod/libexec/lmod bash "$@")"; }'
         command=$(basename "$file" .cpp)
         run --separate-stderr env MANWIDTH=200 LC_ALL=C.UTF-8 man --warnings -M "$PREFIX/share/man" "stepcheck-$command"
         [ "$status" = 0 ] && [ -z "$stderr" ] || fail_test "stepcheck-$command(1)"
-        stepcheck "$command" --help | sed -En 's/^  (--[a-z-]+).*/\1/p; /^Examples:/,$s/^  //p' >wanted
+        stepcheck "$command" --help | sed -En 's/^ {2,8}(--[a-z-]+).*/\1/p; /^Examples:/,$s/^  //p' >wanted
         [ -s wanted ]
         while read -r text; do assert_contains "$text"; done <wanted
     done

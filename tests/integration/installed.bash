@@ -23,8 +23,8 @@ as_user_without() {
     local hide=(unshare --mount) become=(setpriv --inh-caps=-all --ambient-caps=-all) user
     user=$(id -un)
     if [ "$(id -u)" = 0 ]; then
-        user=nobody
-        become=(setpriv --reuid nobody --regid nogroup --clear-groups)
+        user=daemon # Slurm 26.05 refuses to run as nobody.
+        become=(setpriv --reuid daemon --regid daemon --clear-groups)
     else
         hide+=(--map-current-user --keep-caps)
     fi
@@ -39,10 +39,11 @@ as_user_without() {
         "${become[@]}" env -i USER="$user" HOME="$SCRATCH" PATH=/usr/bin:/usr/sbin OMPI_MCA_pml=ob1 "${@:2}" 3>&-
 }
 
-# assert_main_job PREFIX: that installation maps a job rightly under both MPIs, for a user who has nothing else of ours.
+# assert_main_job PREFIX: that installation maps a job rightly under each MPI, for a user who has nothing else of ours.
 assert_main_job() {
-    local cluster
-    [ "$(id -u)" != 0 ] || setpriv --reuid nobody unshare --user true || cannot_run "ordinary users get no namespaces here"
+    local cluster plugins=pmi2 libraries='["MPICH"]'
+    [ "$SRUN_MPI" != openmpi ] || plugins="pmix pmi2" libraries='["Open MPI", "MPICH"]'
+    [ "$(id -u)" != 0 ] || setpriv --reuid daemon unshare --user true || cannot_run "ordinary users get no namespaces here"
     cp -r "$TESTBED" "$SCRATCH/"
     cluster=$(mktemp -d "$SCRATCH/c.XXX")
     chmod 777 "$cluster"
@@ -50,13 +51,13 @@ assert_main_job() {
     run --separate-stderr as_user_without "$BUILD" "$ROOT" -- CORE_SPEC=1 START_TIMEOUT=120 \
         testbed/slurm/cluster.sh run "$cluster" sh -ec '
             [ "$(id -u)" != 0 ] && [ -z "$(ls "$1")" ] || exit 9
-            for plugin in pmix pmi2; do
+            for plugin in $2; do
                 srun --mpi=$plugin -N2 -n16 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest \
                     "$0/bin/stepcheck" --strict --format json
-            done' "$1" "$ROOT"
+            done' "$1" "$ROOT" "$plugins"
     assert_status 0
     output=$(jq --slurp . <<<"$output")
-    assert_json 'map(.mpi.library) == ["Open MPI", "MPICH"]'
+    assert_json --argjson libraries "$libraries" 'map(.mpi.library) == $libraries'
     assert_json '.[] | [.ranks[].gpus[].gcd] == [4, 5, 2, 3, 6, 7, 0, 1, 4, 5, 2, 3, 6, 7, 0, 1]'
     assert_json '.[].ranks[].threads | length == 7'
 }

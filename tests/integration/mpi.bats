@@ -91,7 +91,7 @@ setup_file() {
     two_ranks map --app "$KIT/with_gtl"
     assert_findings gtl-rocm-mismatch
     assert_json '.mpi.gpu_aware == "broken" and (.ranks | length) == 2'
-    assert_json '.findings[0] | .summary == "the GTL was built for ROCm 7, and the program for ROCm 5"'
+    assert_json --arg major "${ROCM%%.*}" '.findings[0].summary == "the GTL was built for ROCm 7, and the program for ROCm \($major)"'
     assert_json '.findings[0].fix | startswith("module load cray-mpich/8.1.31\n")'
 }
 
@@ -173,7 +173,9 @@ setup_file() {
 
 @test "another MPI's launcher is named, and the library's own then works" {
     run --separate-stderr mpirun_openmpi -n 2 stepcheck --app "$KIT/hello_mpich" --format json
-    assert_json '.findings[] | select(.id == "launcher-mismatch") | .summary | contains("rank 0")'
+    local outcome="rank 0"
+    ! at_least openmpi 6 || outcome="MPI_Init aborts" # The MPICH beside it does not fall back to one rank.
+    assert_json --arg text "$outcome" '.findings[] | select(.id == "launcher-mismatch") | .summary | contains($text)'
     local fix
     fix=$(fix_of launcher-mismatch)
     run --separate-stderr eval "${fix% *} stepcheck --app $KIT/hello_mpich --format json 3>&-"

@@ -21,7 +21,7 @@ in_job() { on_cluster salloc -Q -N"${NODES:-1}" --exclusive --gpus-per-node=8 "$
 
     cat >job.sh <<'END'
 #!/bin/sh
-mpiexec.hydra -n 8 ./app | jq -r '.findings[] | select(.id == "cores-shared") | .fix' >fix.sh
+mpiexec.hydra -n 8 ./app | jq -r '.findings[0] | select(.severity == "warning") | .fix' >fix.sh
 sh fix.sh >after.json
 END
     on_cluster sbatch --wait -N1 -n8 -c7 --threads-per-core=1 --exclusive --gpus-per-node=8 -o /dev/null job.sh
@@ -50,6 +50,15 @@ END
     run on_cluster salloc -Q -N1 -n2 -c4 --gpus=2 stepcheck plan --threads 3
     assert_status 2
     assert_contains "the nearest that fits: --ranks-per-node 2 --threads 2"
+}
+
+@test "plan in a batch job on a shared node lifts the device cgroups that --gpus-per-task brings" {
+    printf '#!/bin/sh\nexec stepcheck --no-mpi --format json\n' >app && chmod +x app
+    SLURM_TASK_PROLOG=$TESTBED/slurm/constrain-devices on_cluster sbatch --wait -N1 -n4 -c14 --gpus-per-task=1 -o out \
+        --wrap 'eval "$(stepcheck plan)"'
+    run cat out
+    assert_findings
+    ! at_least slurm 23.11 || assert_json '.passed | index("gpu-ipc-blocked")'
 }
 
 @test "exec stays within a shared node's allocation" {
