@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each rank of exec gets what it asked for, apart from every other rank, or says why not.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load testbed
 load report

@@ -57,6 +57,7 @@ assert_main_job() {
             done' "$1" "$ROOT" "$plugins"
     assert_status 0
     output=$(jq --slurp . <<<"$output")
+    # shellcheck disable=SC2016
     assert_json --argjson libraries "$libraries" 'map(.mpi.library) == $libraries'
     assert_json '.[] | [.ranks[].gpus[].gcd] == [4, 5, 2, 3, 6, 7, 0, 1, 4, 5, 2, 3, 6, 7, 0, 1]'
     assert_json '.[].ranks[].threads | length == 7'
