@@ -34,8 +34,8 @@ PlanTarget compute_side_target(const Job& job) {
     return whole_node_target(chosen->hardware, job.site);
 }
 
-/// The most common kind of node that has GPUs.
-PlanTarget snapshot_target(const Snapshot& snapshot) {
+/// The most common kind of node that has GPUs. The line for a saved snapshot will run in some other job.
+PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
     const Job job = derive_job(snapshot);
     if (login_node_of(job) != nullptr) return compute_side_target(job);
     const std::vector<int> with_gpus =
@@ -53,7 +53,7 @@ PlanTarget snapshot_target(const Snapshot& snapshot) {
     if (!allocation.job_cpu_count && !snapshot.site.node && !node.hardware.gpus.empty() && node.hardware.nics.empty()) {
         context.launcher = "mpirun";  // A workstation.
     }
-    target.is_for_any_job = !allocation.job_cpu_count;
+    target.is_for_any_job = is_saved || !allocation.job_cpu_count;
     if (!target.is_for_any_job) cancel_inherited_options(context, job.step, node);
     return target;
 }
@@ -99,7 +99,7 @@ PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     snapshot.software.emplace_back();
     snapshot.layouts = {std::move(layout)};
     snapshot.hosts.emplace_back().ranks = {0};
-    return snapshot_target(snapshot);
+    return snapshot_target(snapshot, false);
 }
 
 /// hwloc trusts its XML, and crashes on some that is malformed.
@@ -119,7 +119,7 @@ PlanTarget file_target(const std::string& path, const Invocation& invocation) {
     }
     Snapshot snapshot = is_directory(path) ? load_snapshot(path) : parse_snapshot(text, path);
     if (invocation.has("site")) snapshot.site = chosen_site(invocation);
-    PlanTarget target = snapshot_target(snapshot);
+    PlanTarget target = snapshot_target(snapshot, true);
     if (snapshot.step.launcher.empty() && login_node_of(derive_job(snapshot)) == nullptr &&
         looks_like_login_node(target))
         warn_of_login_node(invocation, snapshot.hosts.front().name, target);

@@ -13,7 +13,7 @@ struct PlanTarget {
     Resources resources;
     Site site;
     LaunchContext context;        ///< With the launcher, the nodes and the GPUs that srun may ask for.
-    bool is_for_any_job = false;  ///< True where no job was seen, so that its options are not known.
+    bool is_for_any_job = false;  ///< True where the job that will run the line is not known.
 };
 
 /// `plan` hides from the step that it starts those of the job's variables that would confine it, behind this prefix.

@@ -52,6 +52,18 @@ END
     assert_contains "the nearest that fits: --ranks-per-node 2 --threads 2"
 }
 
+@test "plan in an salloc shell sees all GPUs of a job that has one for each task" {
+    run on_cluster salloc -Q -N1 --exclusive -n8 -c6 --gpus-per-task=1 stepcheck plan
+    assert_contains "srun -N1 -n8 "
+    assert_contains "--gpus-per-node=8 --cpu-bind=none stepcheck exec --threads=7 -- ./app"
+}
+
+@test "an srun under exec starts, and doctor names the two counts of CPUs that would stop it" {
+    in_job srun -n1 -c14 --cpu-bind=none stepcheck exec --threads=3 -- srun --overlap -n1 --cpu-bind=none true
+    run_json on_cluster salloc -Q -N1 -n1 -c4 env SLURM_CPUS_PER_TASK=2 stepcheck doctor
+    if at_least slurm 23.11; then assert_findings cpus-per-task-conflict; else assert_findings; fi
+}
+
 @test "plan in a batch job on a shared node lifts the device cgroups that --gpus-per-task brings" {
     printf '#!/bin/sh\nexec stepcheck --no-mpi --format json\n' >app && chmod +x app
     SLURM_TASK_PROLOG=$TESTBED/slurm/constrain-devices on_cluster sbatch --wait -N1 -n4 -c14 --gpus-per-task=1 -o out \

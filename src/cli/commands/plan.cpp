@@ -83,7 +83,7 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
         context.gpus_per_node = (plan.request.ranks + *sharers - 1) / *sharers;
     }
     if (wanted == "sbatch") return batch_script(target.hardware, target.resources, plan, context, target.site);
-    if (target.is_for_any_job) cancel_all_options(context, count_of(target.resources.gcds));
+    if (target.is_for_any_job) cancel_all_options(context, count_of(target.hardware.gpus));
     return {launch_line(target.hardware, target.resources, plan, context)};
 }
 
