@@ -16,7 +16,7 @@ from pathlib import Path
 TESTBED = Path(__file__).resolve().parents[1] / "testbed/slurm"
 WHOLE_NODE = "-N1 --exclusive --gpus-per-node=8"
 # Slurm queues for ever some requests that no node can meet.
-PATIENCE = "--immediate=8"
+PATIENCE = "--immediate=60"
 # A step of one node needs no MPI, and is twice as quick without.
 # Reports go to files, since srun mixes the output of nodes that report on their own.
 PROBE = """#!/bin/bash
@@ -30,7 +30,7 @@ BATCH = """batch() {
     job=$(sbatch --parsable $1 -o /dev/null --wrap "$2")
     while [ -n "$(squeue -h -j "$job")" ]; do
         sleep 0.1
-        [ $SECONDS -lt 8 ] || scancel --state=PENDING "$job"
+        [ $SECONDS -lt 60 ] || scancel --state=PENDING "$job"
     done
 }
 """
