@@ -13,6 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(STEPCHECK_BUILD_TESTS "Build the tests and benchmarks, which need GoogleTest, RapidCheck and bats" OFF)
 option(STEPCHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STEPCHECK_UNITY "Compile each layer as one unit, which is several times faster from scratch" ON)
 option(STEPCHECK_MPI "Build a worker for each MPI that is given or found" ON)
 option(STEPCHECK_HELLO_JOBSTEP "Install bin/hello_jobstep as a link to stepcheck" OFF)
 

@@ -2,26 +2,15 @@
 
 set(STEPCHECK_GENERATED ${PROJECT_BINARY_DIR}/generated)
 
-# Compiles each directory of a target as one unit, which spares the compiler and the linter the same headers again.
+# Under STEPCHECK_UNITY, compiles the sources of each layer as one unit.
 function(stepcheck_unity_by_directory target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STEPCHECK_UNITY} UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH directory)
-    cmake_path(GET directory FILENAME group)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    string(REGEX REPLACE "^[^/]*/([^/]*)/.*" "\\1" group ${path})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
-
-# Writes STEPCHECK_FILE(NAME) for each NAME.cpp in a directory, so that adding a file registers what it defines.
-function(stepcheck_list_files directory output)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${directory} ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
-  list(TRANSFORM sources REPLACE "(.*)\\.cpp" "STEPCHECK_FILE(\\1)\n")
-  list(JOIN sources "" content)
-  file(CONFIGURE OUTPUT ${STEPCHECK_GENERATED}/${output} CONTENT "${content}")
-endfunction()
-
-stepcheck_list_files(src/check/checks check_files.inc)
-stepcheck_list_files(src/cli/commands command_files.inc)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS data/* docs/findings/*.md docs/topics/*.md slurm/exercises/*)
 add_custom_command(OUTPUT ${STEPCHECK_GENERATED}/embedded_files.cpp
@@ -30,18 +19,17 @@ add_custom_command(OUTPUT ${STEPCHECK_GENERATED}/embedded_files.cpp
   DEPENDS ${embedded} cmake/embed.cmake
   COMMENT "Embedding data and pages" VERBATIM)
 
-file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.cpp)
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.cpp src/model/*.cpp src/os/*.cpp)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/src/(base/[^/]*|manual/[^/]*|worker/[^/]*|main\\.cpp)$")
+list(FILTER core_sources EXCLUDE REGEX "/src/((base|model|os|worker)/[^/]*|main\\.cpp)$")
 
 # Workers link only this, so that our hwloc cannot take the place of the one that MPI brings.
 add_library(stepcheck_base STATIC ${base_sources} ${STEPCHECK_GENERATED}/embedded_files.cpp)
-target_include_directories(stepcheck_base PUBLIC include src)
+target_include_directories(stepcheck_base PUBLIC src)
 target_compile_definitions(stepcheck_base PUBLIC STEPCHECK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stepcheck_base PUBLIC stepcheck_headers)
 
 add_library(stepcheck_core STATIC ${core_sources})
-target_include_directories(stepcheck_core PRIVATE ${STEPCHECK_GENERATED})
 target_link_libraries(stepcheck_core PUBLIC stepcheck_base stepcheck_libraries)
 
 # These compile a whole third-party library, and seldom change.

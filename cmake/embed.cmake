@@ -11,7 +11,7 @@ list(LENGTH FILES count)
 file(WRITE ${OUTPUT} "// NOLINTBEGIN
 #include <array>
 
-#include \"base/data_files.h\"
+#include \"base/embedded.h\"
 
 using namespace std::string_view_literals;
 

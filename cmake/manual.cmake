@@ -1,8 +1,9 @@
 # The man pages and completions, written into share/ of the build tree by a program that reads the commands' definitions.
 
-file(GLOB sources CONFIGURE_DEPENDS src/manual/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS tools/manual/*.cpp)
 add_executable(write_manual ${sources})
 stepcheck_unity_by_directory(write_manual ${sources})
+target_include_directories(write_manual PRIVATE tools)
 target_link_libraries(write_manual PRIVATE stepcheck_core)
 target_compile_definitions(write_manual PRIVATE STEPCHECK_DESCRIPTION="${PROJECT_DESCRIPTION}")
 target_link_options(write_manual PRIVATE ${STEPCHECK_STATIC_RUNTIME})

@@ -3,26 +3,27 @@
 #include <csignal>
 #include <exception>
 
-#include "base/affinity.h"
 #include "base/error.h"
-#include "base/files.h"
-#include "base/memory_guard.h"
-#include "base/output.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/arguments.h"
-#include "probe/launcher.h"
+#include "os/affinity.h"
+#include "os/child.h"
+#include "os/files.h"
+#include "os/memory_guard.h"
+#include "probe/process/launcher.h"
 
 namespace stepcheck {
 namespace {
 
 int run(const std::vector<std::string>& words, Invocation& invocation) {
     // All ranks have the same command line, so one speaks for it. A rank that was to run a program must still fail.
-    const auto leaves_it_to_rank_0 = [&] { return read_launch(invocation.environment).rank != 0; };
+    const auto leaves_it_to_rank_0 = [&] { return read_task(invocation.environment).rank != 0; };
     try {
         std::string reply;
         if (const Command* const command = parse_arguments(words, invocation, reply)) return command->run(invocation);
         if (leaves_it_to_rank_0()) return 0;
-        Output out(STDOUT_FILENO, invocation.environment);
+        Output out = output_to(STDOUT_FILENO, invocation.environment);
         out.raw(reply);
         out.flush();
         return 0;
@@ -46,7 +47,7 @@ int main(int argc, char** argv) {
         const MemoryGuard guard("the input");
         turn_into_write_errors(SIGPIPE);
         turn_into_write_errors(SIGXFSZ);
-        Invocation invocation{Environment::of_this_process(), thread_affinity(), base_name(argv[0]), {}, {}, {}};
+        Invocation invocation{own_environment(), thread_affinity(), base_name(argv[0]), {}, {}, {}};
         return run({argv + 1, argv + argc}, invocation);
     } catch (const std::exception& error) {
         std::string message;

@@ -1,10 +1,9 @@
-#include "stepcheck/cpu_set.h"
+#include "base/cpu_set.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "base/format.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {

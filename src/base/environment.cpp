@@ -1,17 +1,9 @@
 #include "base/environment.h"
 
-#include <unistd.h>
-
 #include "base/lists.h"
 #include "base/text.h"
 
 namespace stepcheck {
-
-Environment Environment::of_this_process() {
-    std::vector<std::string> assignments;
-    for (char** entry = environ; *entry != nullptr; ++entry) assignments.emplace_back(*entry);
-    return of_assignments(assignments);
-}
 
 Environment Environment::of_assignments(const std::vector<std::string>& assignments) {
     Variables variables;

@@ -16,7 +16,6 @@ public:
 
     Environment() = default;
     explicit Environment(Variables variables) : variables_(std::move(variables)) {}
-    static Environment of_this_process();
     static Environment of_assignments(const std::vector<std::string>& assignments);
 
     std::optional<std::string> get(const std::string& name) const;

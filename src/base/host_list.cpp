@@ -1,4 +1,4 @@
-#include "stepcheck/host_list.h"
+#include "base/host_list.h"
 
 #include <algorithm>
 #include <tuple>

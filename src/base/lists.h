@@ -54,6 +54,13 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
 }
 
 template <class T>
+std::vector<T> flattened(const std::vector<std::vector<T>>& lists) {
+    std::vector<T> whole;
+    for (const std::vector<T>& list : lists) append(whole, list);
+    return whole;
+}
+
+template <class T>
 std::vector<T> sorted_set(std::vector<T> list) {
     std::sort(list.begin(), list.end());
     list.erase(std::unique(list.begin(), list.end()), list.end());

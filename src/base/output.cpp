@@ -1,14 +1,6 @@
 #include "base/output.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
-
-#include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "base/text.h"
 
 namespace stepcheck {
@@ -52,11 +44,6 @@ std::vector<Span> aligned(const std::vector<Span>& cells, const std::vector<Colu
 }
 
 }  // namespace
-
-Output::Output(int descriptor, const Environment& environment)
-    : descriptor_(descriptor),
-      colour_(::isatty(descriptor) != 0 && environment.text("NO_COLOR").empty() && environment.text("TERM") != "dumb" &&
-              !environment.has("OMPI_COMM_WORLD_RANK")) {}
 
 void Output::line(std::string_view text, Style style) { line(std::vector<Span>{{std::string(text), style}}); }
 
@@ -116,10 +103,7 @@ void Output::raw(std::string_view bytes) {
 }
 
 void Output::flush() {
-    if (descriptor_ < 0) return;
-    const bool written = write_all(descriptor_, buffer_);
-    buffer_.clear();
-    if (!written) throw InputError(strfmt("cannot write the output: {}", std::strerror(errno)));
+    if (drain_) drain_(std::exchange(buffer_, ""));
 }
 
 }  // namespace stepcheck

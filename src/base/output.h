@@ -1,11 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "base/environment.h"
 
 namespace stepcheck {
 
@@ -16,14 +15,13 @@ struct Span {
     Style style = Style::plain;
 };
 
-/// Buffered text for a descriptor. All but `raw` passes through `printable`, so foreign text cannot steer a terminal.
+/// Text for a person. All but `raw` passes through `printable`, so foreign text cannot steer a terminal.
 class Output {
 public:
     /// Keeps what is written, for `text()`.
     Output() = default;
-    /// Uses colour only on a terminal, and not under NO_COLOR or TERM=dumb. Nor under Open MPI's mpirun, which gives
-    /// its ranks a terminal wherever its own output goes.
-    Output(int descriptor, const Environment& environment);
+    /// Hands what is written to `drain`, whenever there is enough of it and on `flush`.
+    Output(std::function<void(std::string_view)> drain, bool colour) : drain_(std::move(drain)), colour_(colour) {}
 
     void line(std::string_view text = "", Style style = Style::plain);
     void line(const std::vector<Span>& spans);
@@ -36,12 +34,11 @@ public:
     /// Bytes that the caller has already made safe, such as JSON or HTML.
     void raw(std::string_view bytes);
 
-    /// Throws InputError if the text could not be written, as to a full disk or a closed pipe.
     void flush();
     const std::string& text() const { return buffer_; }
 
 private:
-    int descriptor_ = -1;
+    std::function<void(std::string_view)> drain_;
     bool colour_ = false;
     std::string buffer_;
 };

@@ -1,4 +1,4 @@
-#include "stepcheck/pci_address.h"
+#include "base/pci_address.h"
 
 #include "base/format.h"
 #include "base/text.h"

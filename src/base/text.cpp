@@ -149,4 +149,12 @@ std::string nearest_word(std::string_view word, const std::vector<std::string>& 
     return best == candidates.end() ? "" : *best;
 }
 
+std::vector<std::string> split_at_any(std::string text, std::string_view separators) {
+    std::replace_if(
+        text.begin(), text.end(), [&](char c) { return separators.find(c) != std::string_view::npos; }, separators[0]);
+    std::vector<std::string> pieces = split(text, separators[0]);
+    std::erase(pieces, "");
+    return pieces;
+}
+
 }  // namespace stepcheck

@@ -9,6 +9,8 @@ namespace stepcheck {
 
 /// The pieces between separators, empty ones included. Empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
+/// The non-empty pieces of `text` between any of `separators`.
+std::vector<std::string> split_at_any(std::string text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 /// Numbers in the order given, with commas between.
 std::string join_numbers(const std::vector<int>& numbers);

@@ -1,4 +1,4 @@
-#include "stepcheck/version.h"
+#include "base/version.h"
 
 #include "base/format.h"
 #include "base/text.h"

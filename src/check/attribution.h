@@ -9,7 +9,7 @@ namespace stepcheck {
 /// A finding on one kind of node, or with no node on the whole job, with rank numbers and hosts filled in.
 struct Occurrence {
     Finding finding;
-    const Node* node = nullptr;
+    const NodeClass* node = nullptr;
 };
 
 /// All that one check has found.

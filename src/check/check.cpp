@@ -5,19 +5,33 @@
 
 namespace stepcheck {
 
-// The build lists the files of checks/ in check_files.inc.
-#define STEPCHECK_FILE(name) std::vector<Check> name##_checks();
-#include "check_files.inc"
-#undef STEPCHECK_FILE
+// Each is defined by the file of its name, in a directory below this one.
+std::vector<Check> cpus_checks();
+std::vector<Check> frameworks_checks();
+std::vector<Check> gpu_access_checks();
+std::vector<Check> gpu_aware_checks();
+std::vector<Check> gpu_sharing_checks();
+std::vector<Check> launcher_checks();
+std::vector<Check> libraries_checks();
+std::vector<Check> locality_checks();
+std::vector<Check> modules_checks();
+std::vector<Check> nics_checks();
+std::vector<Check> nodes_checks();
+std::vector<Check> probes_checks();
+std::vector<Check> rocm_gpu_checks();
+std::vector<Check> rocm_hosts_checks();
+std::vector<Check> rocm_selection_checks();
+std::vector<Check> shell_checks();
+std::vector<Check> threads_checks();
+std::vector<Check> transfers_checks();
+std::vector<Check> visibility_checks();
 
 const std::vector<Check>& all_checks() {
-    static const std::vector<Check> checks = [] {
-        std::vector<Check> list;
-#define STEPCHECK_FILE(name) append(list, name##_checks());
-#include "check_files.inc"
-#undef STEPCHECK_FILE
-        return list;
-    }();
+    static const auto checks = flattened<Check>(
+        {cpus_checks(), frameworks_checks(), gpu_access_checks(), gpu_aware_checks(), gpu_sharing_checks(),
+         launcher_checks(), libraries_checks(), locality_checks(), modules_checks(), nics_checks(), nodes_checks(),
+         probes_checks(), rocm_gpu_checks(), rocm_hosts_checks(), rocm_selection_checks(), shell_checks(),
+         threads_checks(), transfers_checks(), visibility_checks()});
     return checks;
 }
 

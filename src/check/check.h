@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "derive/job.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 
@@ -41,7 +41,7 @@ struct Finding {
     std::string summary{};
     std::vector<std::string> evidence{};
     std::string fix{};  ///< Shell commands to paste, one a line. Advice that is no command goes in the evidence.
-    /// From a node's check: positions in Node::ranks, or none for the whole node. Otherwise rank numbers.
+    /// From a node's check: positions in NodeClass::ranks, or none for the whole node. Otherwise rank numbers.
     std::vector<int> ranks{};
     std::vector<std::string> hosts{};  ///< A node's check leaves this to the judge.
     std::optional<Rebinding> rebinding{};
@@ -61,19 +61,19 @@ struct NotChecked {
 };
 using Verdict = std::variant<Passed, Finding, Findings, NotApplicable, NotChecked>;
 
-/// A pure function from data to a verdict. Each file NAME.cpp in checks/ lists its own in `NAME_checks()`, which the
-/// build finds, and each id has a page docs/findings/ID.md.
+/// A pure function from data to a verdict. Each id has a page docs/findings/ID.md.
 struct Check {
     std::string_view id;
     /// Exactly one of these is set. The first runs once for each kind of node, and must be cheap: there may be 10,000.
-    Verdict (*of_node)(const Job& job, const Node& node) = nullptr;
-    Verdict (*of_job)(const Job& job) = nullptr;
+    Verdict (*of_node)(const Run& run, const NodeClass& node) = nullptr;
+    Verdict (*of_run)(const Run& run) = nullptr;
     /// The findings that can cause this one, which is then shown under them. No chain of these may form a ring.
     Ids explained_by{};
     /// Checks of a binding do not apply to a shell that `doctor` looked at, and only they apply to a plan.
     bool needs_step = false;
 };
 
+/// In the order in which a report shows findings that are equally grave.
 const std::vector<Check>& all_checks();
 
 }  // namespace stepcheck

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/host_list.h"
 #include "base/lists.h"
 #include "check/attribution.h"
 #include "check/rebinding.h"
-#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 namespace {
@@ -17,7 +17,7 @@ struct Silence {
     bool passed = false;
 };
 
-void add_occurrence(Found& found, Finding finding, const Node* node) {
+void add_occurrence(Found& found, Finding finding, const NodeClass* node) {
     if (node != nullptr) {
         const std::vector<int> positions = std::exchange(finding.ranks, {});
         for (const Host* host : node->hosts) {
@@ -28,10 +28,10 @@ void add_occurrence(Found& found, Finding finding, const Node* node) {
     found.occurrences.push_back({std::move(finding), node});
 }
 
-Silence run_check(Found& found, const Job& job) {
+Silence run_check(Found& found, const Run& run) {
     const Check& check = *found.check;
     Silence silence;
-    const auto record = [&](Verdict verdict, const Node* node) {
+    const auto record = [&](Verdict verdict, const NodeClass* node) {
         if (std::holds_alternative<Passed>(verdict)) silence.passed = true;
         if (const auto* skipped = std::get_if<NotChecked>(&verdict); skipped && !silence.gap)
             silence.gap = skipped->why;
@@ -40,11 +40,11 @@ Silence run_check(Found& found, const Job& job) {
             for (Finding& part : *parts) add_occurrence(found, std::move(part), node);
         }
     };
-    if (job.snapshot.command == (check.needs_step ? "doctor" : "plan")) return silence;
-    if (check.of_job != nullptr) {
-        record(check.of_job(job), nullptr);
+    if (run.snapshot.command == (check.needs_step ? "doctor" : "plan")) return silence;
+    if (check.of_run != nullptr) {
+        record(check.of_run(run), nullptr);
     } else {
-        for (const Node& node : job.nodes) record(check.of_node(job, node), &node);
+        for (const NodeClass& node : run.classes) record(check.of_node(run, node), &node);
     }
     silence.passed = silence.passed && found.occurrences.empty();
     return silence;
@@ -52,7 +52,7 @@ Silence run_check(Found& found, const Job& job) {
 
 /// Whichever fix is pasted, it has to mend all that is wrong with a node's binding.
 void share_rebindings(std::vector<Found>& all_found) {
-    std::map<const Node*, std::optional<int>> threads;
+    std::map<const NodeClass*, std::optional<int>> threads;
     std::vector<Occurrence*> rebound;
     for (Found& found : all_found) {
         for (Occurrence& occurrence : found.occurrences) {
@@ -65,7 +65,7 @@ void share_rebindings(std::vector<Found>& all_found) {
 }
 
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.
-Finding merge_occurrences(const Job& job, const Found& found) {
+Finding merge_occurrences(const Run& run, const Found& found) {
     const std::vector<Occurrence>& occurrences = found.occurrences;
     const Occurrence& lead = *std::max_element(occurrences.begin(), occurrences.end(), [](auto& left, auto& right) {
         return left.finding.severity < right.finding.severity;
@@ -82,7 +82,7 @@ Finding merge_occurrences(const Job& job, const Found& found) {
     merged.ranks = sorted_set(std::move(merged.ranks));
     merged.hosts = sorted_set(std::move(merged.hosts));
     std::sort(merged.hosts.begin(), merged.hosts.end(), host_name_less);
-    if (merged.rebinding && lead.node != nullptr) add_rebinding_fix(merged, job, *lead.node);
+    if (merged.rebinding && lead.node != nullptr) add_rebinding_fix(merged, run, *lead.node);
     // A cause is as grave as what it leads to, or showing an error under it would clear the exit status.
     merged.consequences = found.consequences;
     for (const Consequence& consequence : merged.consequences)
@@ -105,12 +105,12 @@ int Assessment::exit_status(bool strict) const {
     return count(Severity::error) > 0 || (strict && count(Severity::warning) > 0) ? 1 : 0;
 }
 
-Assessment judge(const Job& job, const std::vector<std::string>& ignore) {
+Assessment judge(const Run& run, const std::vector<std::string>& ignore) {
     std::vector<Found> all_found;
     std::vector<Silence> silences;
     for (const Check& check : all_checks()) {
-        all_found.push_back({&check, has(ignore, check.id) || has(job.site.muted, check.id)});
-        silences.push_back(run_check(all_found.back(), job));
+        all_found.push_back({&check, has(ignore, check.id) || has(run.site.muted, check.id)});
+        silences.push_back(run_check(all_found.back(), run));
     }
     share_rebindings(all_found);
     attribute_to_causes(all_found);
@@ -122,9 +122,9 @@ Assessment judge(const Job& job, const std::vector<std::string>& ignore) {
         if (!found.occurrences.empty() && found.is_muted) {
             assessment.ignored.push_back(id);
         } else if (!found.occurrences.empty()) {
-            assessment.findings.push_back(merge_occurrences(job, found));
+            assessment.findings.push_back(merge_occurrences(run, found));
         } else if (const std::optional<Unknown>& gap = silences[i].gap) {
-            if (!found.is_muted && job.snapshot.command != "plan") assessment.not_checked.push_back({id, gap->reason});
+            if (!found.is_muted && run.snapshot.command != "plan") assessment.not_checked.push_back({id, gap->reason});
         } else if (silences[i].passed) {
             assessment.passed.push_back(id);
         }

@@ -26,6 +26,6 @@ struct Assessment {
 };
 
 /// Runs every check. Findings with an id in `ignore`, or that the site mutes, are left out.
-Assessment judge(const Job& job, const std::vector<std::string>& ignore = {});
+Assessment judge(const Run& run, const std::vector<std::string>& ignore = {});
 
 }  // namespace stepcheck

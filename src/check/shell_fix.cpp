@@ -2,8 +2,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "check/software_facts.h"
+#include "derive/software.h"
 
 namespace stepcheck {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stepcheck/software.h"
+#include "model/software.h"
 
 namespace stepcheck {
 

@@ -1,10 +1,9 @@
 #include "check/wording.h"
 
 #include "base/format.h"
+#include "base/host_list.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
-#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 
@@ -16,38 +15,38 @@ std::string core_words(const Hardware& hardware, const CpuSet& cpus) {
     return (cores.size() == 1 ? "core " : "cores ") + list;
 }
 
-std::string share_of_ranks(const Node& node, const std::vector<int>& positions) {
+std::string share_of_ranks(const NodeClass& node, const std::vector<int>& positions) {
     const std::string where = node.hosts.size() == 1 ? "on " + node.hosts.front()->name : "on each node";
     if (node.ranks.size() == 1) return "the rank " + where;
     return strfmt("{} of {} ranks {}", positions.size(), node.ranks.size(), where);
 }
 
-std::vector<Trace> traces_of(const Node& node) {
+std::vector<Trace> traces_of(const NodeClass& node) {
     return mapped(node.ranks, [&](const Rank& rank) { return trace_visibility(node.hardware, rank); });
 }
 
-bool set_in_shell(const Job& job, const Node& node, const Filter& filter) {
+bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter) {
     const bool slurm_sets_it =
-        job.step.launcher == "srun" && node.layout.allocation.gpu_count > 0 && filter.variable != "HIP_VISIBLE_DEVICES";
-    return !slurm_sets_it && job.step.launcher != "flux" &&
+        run.step.launcher == "srun" && node.layout.allocation.gpu_count > 0 && filter.variable != "HIP_VISIBLE_DEVICES";
+    return !slurm_sets_it && run.step.launcher != "flux" &&
            all(node.ranks, [&](const Rank& rank) { return lookup(rank.variables, filter.variable) == filter.value; });
 }
 
-std::string exclusion_fix(const Job& job, const std::vector<std::string>& hosts) {
-    return job.step.launcher == "srun" ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
+std::string exclusion_fix(const Run& run, const std::vector<std::string>& hosts) {
+    return run.step.launcher == "srun" ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
 }
 
-std::optional<NotChecked> lacks_topology(const Node& node) {
+std::optional<NotChecked> lacks_topology(const NodeClass& node) {
     if (!node.hardware.cores.empty()) return std::nullopt;
     return NotChecked{{"the node's topology could not be read from /sys"}};
 }
 
-std::optional<NotChecked> lacks_ranks(const Node& node) {
+std::optional<NotChecked> lacks_ranks(const NodeClass& node) {
     if (!node.complete()) return NotChecked{{"some ranks of the node did not answer"}};
     return lacks_topology(node);
 }
 
-std::optional<NotChecked> lacks_gpus(const Node& node) {
+std::optional<NotChecked> lacks_gpus(const NodeClass& node) {
     for (const auto& gpus : node.gpus) {
         if (!gpus) return NotChecked{gpus.error()};
         if (any(*gpus, [](const SeenGpu& gpu) { return gpu.gcd < 0; })) {
@@ -56,5 +55,7 @@ std::optional<NotChecked> lacks_gpus(const Node& node) {
     }
     return std::nullopt;
 }
+
+NotChecked software_unknown() { return {{"the software probe did not answer"}}; }
 
 }  // namespace stepcheck

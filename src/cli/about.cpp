@@ -1,8 +1,8 @@
 #include "cli/about.h"
 
-#include "base/files.h"
 #include "base/format.h"
-#include "probe/worker.h"
+#include "os/files.h"
+#include "probe/worker_process.h"
 
 namespace stepcheck {
 

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "cli/about.h"
 
 namespace stepcheck {

@@ -3,23 +3,27 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
-#include "base/text.h"
+#include "base/lists.h"
+#include "os/files.h"
 
 namespace stepcheck {
 
-// The build lists the files of commands/ in command_files.inc.
-#define STEPCHECK_FILE(name) Command name##_command();
-#include "command_files.inc"
-#undef STEPCHECK_FILE
+// Each is defined by the file of its name in commands/.
+Command diff_command();
+Command doctor_command();
+Command exec_command();
+Command explain_command();
+Command map_command();
+Command mpi_command();
+Command plan_command();
+Command report_command();
+Command train_command();
 
 const std::vector<Command>& all_commands() {
-    static const std::vector<Command> commands{
-#define STEPCHECK_FILE(name) name##_command(),
-#include "command_files.inc"
-#undef STEPCHECK_FILE
-    };
+    static const std::vector<Command> commands{diff_command(),    doctor_command(), exec_command(),
+                                               explain_command(), map_command(),    mpi_command(),
+                                               plan_command(),    report_command(), train_command()};
     return commands;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/cpu_set.h"
 #include "base/environment.h"
-#include "stepcheck/cpu_set.h"
 
 namespace stepcheck {
 
@@ -37,7 +37,6 @@ struct Option {
 };
 
 /// A subcommand as plain data, from which the parser, the help, the man pages and the completions are made.
-/// Each file NAME.cpp in commands/ defines one in `NAME_command()`, which the build finds.
 struct Command {
     std::string name;
     std::string summary;

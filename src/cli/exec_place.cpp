@@ -1,14 +1,15 @@
 #include "cli/exec_place.h"
 
+#include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "cli/inspect.h"
 #include "cli/request.h"
 #include "cli/user_files.h"
 #include "gather/roll_call.h"
 #include "plan/own_share.h"
-#include "probe/slurm.h"
+#include "probe/process/process.h"
+#include "probe/process/slurm.h"
 
 namespace stepcheck {
 namespace {
@@ -41,19 +42,19 @@ public:
         : invocation_(invocation),
           request_(read_request(invocation)),
           timeout_(chosen_timeout(invocation).value_or(Seconds{20})),
-          launch_(read_launch(invocation.environment)),
-          site_(chosen_site(invocation, Deadline::after(timeout_), launch_.rank == 0)),
-          own_{start_report(invocation.environment, invocation.cpus, launch_), request_words(request_),
+          task_(read_task(invocation.environment)),
+          site_(chosen_site(invocation, Deadline::after(timeout_), task_.rank == 0)),
+          own_{start_report(invocation.environment, invocation.cpus, task_), request_words(request_),
                timeout_.count()} {}
 
     Place find() {
         const auto can_do_alone = [&](const NodeReading& node) {
             node_ = node;
-            return launch_.local_size && own_share().suffices;
+            return task_.local_size && own_share().suffices;
         };
         const Environment& environment = invocation_.environment;
-        const Roll roll = launch_.local_size == 1 ? Roll{{own_}, true, read_node(environment)}
-                                                  : call_roll(launch_, environment, own_, can_do_alone);
+        const Roll roll = task_.local_size == 1 ? Roll{{own_}, true, read_node(environment)}
+                                                : call_roll(task_, environment, own_, can_do_alone);
         node_ = roll.node;
         warn_of_unseen_ranks();
         return roll.is_whole ? place_among(roll.cards) : place_alone(roll.cards);
@@ -66,18 +67,18 @@ private:
     }
 
     Start start() const {
-        if (launch_.launcher != "srun") return Start::other;
+        if (task_.launcher != "srun") return Start::other;
         return tasks_share_a_mask(invocation_.environment) ? Start::task_with_common_mask : Start::task;
     }
 
     OwnShare own_share() const {
         Request request = request_;
-        request.ranks = launch_.local_size.value_or(launch_.usual_local);
+        request.ranks = task_.local_size.value_or(task_.usual_local);
         // Without a count, a whole roll can have left out only the ranks beyond the fewest, so they have no share.
-        if (launch_.local_id >= launch_.local_size.value_or(request.ranks > 0 ? launch_.fewest_local : 0)) {
+        if (task_.local_id >= task_.local_size.value_or(request.ranks > 0 ? task_.fewest_local : 0)) {
             const std::string reason =
-                strfmt("{} does not say that this node has a local rank {}, so no share is kept for it",
-                       launch_.launcher, launch_.local_id);
+                strfmt("{} does not say that this node has a local rank {}, so no share is kept for it", task_.launcher,
+                       task_.local_id);
             return {tl::unexpected(Refusal{reason, std::nullopt})};
         }
         const auto [hardware, layout] = describe({own_});
@@ -88,9 +89,9 @@ private:
         const OwnShare share = own_share();
         const std::string absence =
             strfmt("only {} of the {}ranks on {} reached 'stepcheck exec' together", cards.size(),
-                   launch_.local_size ? strfmt("{} ", *launch_.local_size) : "", host_name());
+                   task_.local_size ? strfmt("{} ", *task_.local_size) : "", host_name());
         if (!share.binding) throw InputError(share.binding.error().reason + "\n" + absence);
-        if (!share.suffices && cards.front().report.number == launch_.rank) {
+        if (!share.suffices && cards.front().report.number == task_.rank) {
             invocation_.warn(absence +
                              ". Each takes a share by its local rank, which may be smaller, far from its GPU, or on "
                              "another rank's GPU or cores");
@@ -101,7 +102,7 @@ private:
 
     Place place_among(const std::vector<Card>& cards) const {
         const auto [hardware, layout] = describe(cards);
-        const int own = cards.size() == 1 ? 0 : launch_.local_id;
+        const int own = cards.size() == 1 ? 0 : task_.local_id;
         const auto binding =
             bind_ranks(hardware, layout, site_, mapped(cards, request_on)).map([&](const auto& all_bindings) {
                 return all_bindings[own];
@@ -115,7 +116,7 @@ private:
     Place place_of(const tl::expected<Binding, Refusal>& binding, const Hardware& hardware, const Rank& rank,
                    bool speaks) const {
         if (!binding && speaks) throw InputError(refusal_text(binding.error(), false));
-        if (!binding) throw InputError(strfmt("rank {} does not start: {}", launch_.rank, binding.error().reason));
+        if (!binding) throw InputError(strfmt("rank {} does not start: {}", task_.rank, binding.error().reason));
         if (speaks && !binding->cpus && request_.threads > rank.cpus.size()) {
             invocation_.warn(
                 hardware.cores.empty()
@@ -123,37 +124,37 @@ private:
                     : "the launcher has bound the ranks, so --threads has no effect; have it bind nothing");
         }
         if (request_.gpus_per_rank > count_of(binding->gcds)) {
-            invocation_.warn(strfmt("rank {} gets {} and not {}, because its device cgroup allows no more",
-                                    launch_.rank, counted(count_of(binding->gcds), "GPU"), *request_.gpus_per_rank));
+            invocation_.warn(strfmt("rank {} gets {} and not {}, because its device cgroup allows no more", task_.rank,
+                                    counted(count_of(binding->gcds), "GPU"), *request_.gpus_per_rank));
         }
         return {binding->cpus, selecting_variables(hardware, binding->gcds, rank.denied_gcds)};
     }
 
     void warn_of_unseen_ranks() const {
         const Environment& environment = invocation_.environment;
-        const bool is_one_of_a_tasks_own = launch_.local_size == 1 && environment.number("LOCAL_RANK") > 0;
-        if (launch_.launcher.empty() || is_one_of_a_tasks_own) {
+        const bool is_one_of_a_tasks_own = task_.local_size == 1 && environment.number("LOCAL_RANK") > 0;
+        if (task_.launcher.empty() || is_one_of_a_tasks_own) {
             const std::string sign = is_one_of_a_tasks_own ? "LOCAL_RANK" : sign_of_launcher(environment);
             if (sign.empty() && !request_.threads && request_.gpus_per_rank.value_or(0) == 0) return;
             invocation_.warn(
                 strfmt("{}no launcher that stepcheck knows started this process, so it is placed as the only rank. "
                        "Other processes that are started like it get the same cores and GPUs",
                        sign.empty() ? "" : sign + " is set, but "));
-        } else if (launch_.enclosing_tasks > 1 && launch_.local_id == 0) {
+        } else if (task_.enclosing_tasks > 1 && task_.local_id == 0) {
             const auto [hardware, layout] = describe({own_});
             const int seen = count_of(pooled_resources(hardware, layout, site_).gcds);
             if (seen == 0 || seen < layout.allocation.gpu_count) return;
             invocation_.warn(
                 strfmt("{} srun tasks on {} each start their own {} with all of the GPUs, so their ranks get the "
                        "same ones. Start one task on each node",
-                       launch_.enclosing_tasks, host_name(), launch_.launcher));
+                       task_.enclosing_tasks, host_name(), task_.launcher));
         }
     }
 
     const Invocation& invocation_;
     Request request_;
     Seconds timeout_;
-    Launch launch_;
+    Task task_;
     Site site_;
     Card own_;
     NodeReading node_;

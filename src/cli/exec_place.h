@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/command.h"
-#include "plan/binding.h"
 
 namespace stepcheck {
 

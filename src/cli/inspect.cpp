@@ -7,14 +7,13 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "check/judge.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
 #include "derive/resources.h"
 #include "gather/in_time.h"
-#include "probe/modules.h"
-#include "probe/slurm.h"
+#include "os/files.h"
+#include "probe/process/slurm.h"
+#include "probe/software/modules.h"
 
 namespace stepcheck {
 namespace {
@@ -30,7 +29,7 @@ bool slurm_version_matters(const Snapshot& snapshot) {
 /// A healthy step does not trouble the controller.
 bool needs_another_srun(const Snapshot& snapshot) {
     return snapshot.step.launcher == "srun" && !snapshot.step.made_own_allocation &&
-           any(judge(derive_job(snapshot)).findings,
+           any(judge(derive_run(snapshot)).findings,
                [](const Finding& finding) { return finding.rebinding.has_value(); });
 }
 
@@ -56,9 +55,9 @@ int report_faults(Snapshot& snapshot, const Invocation& invocation, Voice voice,
     for (Rank& rank : snapshot.layouts.front().ranks) {
         std::erase_if(rank.failures, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
     }
-    const Job job = derive_job(snapshot);
-    Output errors(STDERR_FILENO, invocation.environment);
-    for (const Finding& finding : judge(job, ignored_ids(invocation)).findings) {
+    const Run run = derive_run(snapshot);
+    Output errors = output_to(STDERR_FILENO, invocation.environment);
+    for (const Finding& finding : judge(run, ignored_ids(invocation)).findings) {
         if (finding.severity != Severity::error || finding.id == "launcher-mismatch") continue;
         if (voice == Voice::faults_only && !any_fault) {
             errors.line(strfmt("stepcheck: {}: error[{}]: {}{}", snapshot.hosts.front().name, finding.id,
@@ -94,11 +93,11 @@ std::optional<Seconds> chosen_timeout(const Invocation& invocation) {
 
 StepOptions step_options(const Invocation& invocation) {
     ignored_ids(invocation);  // A mistyped id is refused before the step takes any time.
-    const Launch launch = read_launch(invocation.environment);
+    const Task task = read_task(invocation.environment);
     // Flux ends a job 30 s after its first task, and without MPI the healthy nodes do not wait for the others.
-    const bool hurried = launch.launcher == "flux" && invocation.has("no-mpi");
-    StepOptions options{launch, describe_step(invocation.environment, launch, invocation.program_name),
-                        chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(launch.size))};
+    const bool hurried = task.launcher == "flux" && invocation.has("no-mpi");
+    StepOptions options{task, describe_step(invocation.environment, task, invocation.program_name),
+                        chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(task.size))};
     options.app = invocation.text("app");
     options.uses_mpi = !invocation.has("no-mpi");
     options.wants_instants = chosen_format(invocation) != "table" || invocation.has("save");
@@ -115,7 +114,7 @@ int inspect_step(const Invocation& invocation, const StepOptions& options, const
     constexpr Seconds patience{2};
     return run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice voice) {
         snapshot.command = command;
-        const int node = options.launch.node_index;
+        const int node = options.task.node_index;
         if (node < most_nodes_to_speak)
             add_rocm_modules(snapshot, invocation.environment, schedule.report_file().within(patience));
         if (voice != Voice::full) return report_faults(snapshot, invocation, voice, schedule);
@@ -131,8 +130,8 @@ int inspect_step(const Invocation& invocation, const StepOptions& options, const
 }
 
 Snapshot inspect_shell(const Invocation& invocation, StepOptions options) {
-    options.launch = read_launch(Environment());
-    options.step = describe_step(invocation.environment, options.launch, invocation.program_name);
+    options.task = read_task(Environment());
+    options.step = describe_step(invocation.environment, options.task, invocation.program_name);
     options.depth = Depth::doctor;
     options.wants_instants = false;
     Snapshot own;
@@ -146,7 +145,7 @@ Snapshot inspect_shell(const Invocation& invocation, StepOptions options) {
 
 int present_shell(Snapshot& snapshot, const Invocation& invocation, const StepOptions& options) {
     const bool is_one_of_many = options.step.nodes != 1;
-    if (is_one_of_many && options.launch.rank == 0) announce_directory(invocation);
+    if (is_one_of_many && options.task.rank == 0) announce_directory(invocation);
     return present_live(snapshot, invocation, is_one_of_many, options.schedule);
 }
 

@@ -1,17 +1,17 @@
 #include "cli/plan_target.h"
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "check/software_facts.h"
 #include "cli/user_files.h"
+#include "derive/software.h"
 #include "gather/in_time.h"
 #include "gather/node.h"
-#include "plan/relaunch.h"
-#include "probe/flux.h"
-#include "site/site.h"
-#include "store/snapshot_file.h"
+#include "launch/relaunch.h"
+#include "os/files.h"
+#include "probe/process/flux.h"
+#include "probe/process/process.h"
+#include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -24,26 +24,26 @@ PlanTarget whole_node_target(Hardware hardware, const Site& site) {
 }
 
 /// Under `doctor --compute`, one whole compute node: the job that looked at it held only a scrap of it.
-PlanTarget compute_side_target(const Job& job) {
-    const Node* chosen = nullptr;
-    for (const Node& node : job.nodes) {
+PlanTarget compute_side_target(const Run& run) {
+    const NodeClass* chosen = nullptr;
+    for (const NodeClass& node : run.classes) {
         if (is_login_side(node.software)) continue;
         if (chosen == nullptr || (chosen->hardware.gpus.empty() && !node.hardware.gpus.empty())) chosen = &node;
     }
     if (chosen == nullptr) throw InputError("the snapshot holds only the login node: no compute node answered");
-    return whole_node_target(chosen->hardware, job.site);
+    return whole_node_target(chosen->hardware, run.site);
 }
 
 /// The most common kind of node that has GPUs. The line for a saved snapshot will run in some other job.
 PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
-    const Job job = derive_job(snapshot);
-    if (login_node_of(job) != nullptr) return compute_side_target(job);
+    const Run run = derive_run(snapshot);
+    if (login_node_of(run) != nullptr) return compute_side_target(run);
     const std::vector<int> with_gpus =
-        indices_where(job.nodes, [](const Node& node) { return !node.hardware.gpus.empty(); });
-    const Node& node = job.nodes[with_gpus.empty() ? 0 : with_gpus.front()];
+        indices_where(run.classes, [](const NodeClass& node) { return !node.hardware.gpus.empty(); });
+    const NodeClass& node = run.classes[with_gpus.empty() ? 0 : with_gpus.front()];
     if (node.hardware.cores.empty()) throw InputError("the node's topology could not be read from /sys");
     PlanTarget target{node.hardware,
-                      resources_of(job, node),
+                      resources_of(run, node),
                       snapshot.site,
                       {snapshot.site.launcher, snapshot.site.form, snapshot.site.gpu_option}};
     LaunchContext& context = target.context;
@@ -54,7 +54,7 @@ PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
         context.launcher = "mpirun";  // A workstation.
     }
     target.is_for_any_job = is_saved || !allocation.job_cpu_count;
-    if (!target.is_for_any_job) cancel_inherited_options(context, job.step, node);
+    if (!target.is_for_any_job) cancel_inherited_options(context, run.step, node);
     return target;
 }
 
@@ -85,14 +85,14 @@ int nodes_of_job(const Invocation& invocation) {
 /// No worker is started: a plan needs neither HIP nor MPI.
 PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     const Environment& environment = invocation.environment;
-    std::vector<RankReport> reports{start_report(environment, invocation.cpus, Launch{})};
+    std::vector<RankReport> reports{start_report(environment, invocation.cpus, Task{})};
     auto [hardware, layout] = combine_ranks(read_node(environment), {}, reports, read_node_tables(environment));
     Snapshot snapshot;
     Environment of_job = environment;
     for (const auto& [name, value] : environment.variables()) {
         if (name.starts_with(hidden_prefix)) of_job.set(name.substr(hidden_prefix.size()), value);
     }
-    snapshot.step = describe_step(of_job, Launch{}, "");
+    snapshot.step = describe_step(of_job, Task{}, "");
     snapshot.step.nodes = nodes_of_job(invocation);
     snapshot.site = site;
     snapshot.hardware = {std::move(hardware)};
@@ -120,7 +120,7 @@ PlanTarget file_target(const std::string& path, const Invocation& invocation) {
     Snapshot snapshot = is_directory(path) ? load_snapshot(path) : parse_snapshot(text, path);
     if (invocation.has("site")) snapshot.site = chosen_site(invocation);
     PlanTarget target = snapshot_target(snapshot, true);
-    if (snapshot.step.launcher.empty() && login_node_of(derive_job(snapshot)) == nullptr &&
+    if (snapshot.step.launcher.empty() && login_node_of(derive_run(snapshot)) == nullptr &&
         looks_like_login_node(target))
         warn_of_login_node(invocation, snapshot.hosts.front().name, target);
     return target;

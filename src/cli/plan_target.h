@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/command.h"
-#include "plan/launch_line.h"
+#include "launch/launch_line.h"
 
 namespace stepcheck {
 

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "cli/user_files.h"
-#include "html/page.h"
-#include "report/findings_view.h"
+#include "os/files.h"
+#include "report/html/page.h"
+#include "report/text/findings_view.h"
 
 namespace stepcheck {
 namespace {
@@ -36,13 +36,13 @@ const Format& format_of(const Invocation& invocation) {
     return *std::find_if(formats().begin(), formats().end(), [&](const Format& format) { return format.name == name; });
 }
 
-int print_report(const Job& job, const Assessment& assessment, const Invocation& invocation) {
-    const Report report{job, assessment, invocation.has("trace")};
-    Output out(STDOUT_FILENO, invocation.environment);
+int print_report(const Run& run, const Assessment& assessment, const Invocation& invocation) {
+    const Report report{run, assessment, invocation.has("trace")};
+    Output out = output_to(STDOUT_FILENO, invocation.environment);
     format_of(invocation).write(out, report);
     out.flush();
     if (prints_thread_lines(invocation)) {
-        Output errors(STDERR_FILENO, invocation.environment);
+        Output errors = output_to(STDERR_FILENO, invocation.environment);
         write_findings(errors, report);
         errors.flush();
     }
@@ -83,15 +83,15 @@ std::vector<std::string> ignored_ids(const Invocation& invocation) {
     return ids;
 }
 
-Assessment judge_masked(const Job& job, const std::vector<std::string>& ignore) {
-    Assessment assessment = judge(job, ignore);
+Assessment judge_masked(const Run& run, const std::vector<std::string>& ignore) {
+    Assessment assessment = judge(run, ignore);
     for (Finding& finding : assessment.findings) finding.fix = with_owner_variables(finding.fix);
     return assessment;
 }
 
 int present_saved(const Snapshot& snapshot, const Invocation& invocation) {
-    const Job job = derive_job(snapshot);
-    return print_report(job, judge_masked(job, ignored_ids(invocation)), invocation);
+    const Run run = derive_run(snapshot);
+    return print_report(run, judge_masked(run, ignored_ids(invocation)), invocation);
 }
 
 int present_own(Snapshot& snapshot, const Invocation& invocation, const Deadline& deadline) {
@@ -101,8 +101,8 @@ int present_own(Snapshot& snapshot, const Invocation& invocation, const Deadline
         return present_saved(snapshot, invocation);
     }
     Mask().apply(snapshot);
-    const Job job = derive_job(snapshot);
-    return print_report(job, judge(job, ignored_ids(invocation)), invocation);
+    const Run run = derive_run(snapshot);
+    return print_report(run, judge(run, ignored_ids(invocation)), invocation);
 }
 
 void save_if_asked(const Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many,

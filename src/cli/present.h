@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "check/judge.h"
 #include "cli/command.h"
 #include "gather/schedule.h"
-#include "report/report.h"
 
 namespace stepcheck {
 
@@ -22,7 +22,7 @@ bool prints_thread_lines(const Invocation& invocation);
 std::vector<std::string> ignored_ids(const Invocation& invocation);
 
 /// The verdict on a snapshot that has been masked, with fixes that its owner can paste.
-Assessment judge_masked(const Job& job, const std::vector<std::string>& ignore = {});
+Assessment judge_masked(const Run& run, const std::vector<std::string>& ignore = {});
 
 /// Judges a snapshot that was read from a file, prints the report and returns the exit status.
 int present_saved(const Snapshot& snapshot, const Invocation& invocation);

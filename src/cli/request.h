@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/error.h"
 #include "cli/command.h"
 #include "plan/plan.h"
 

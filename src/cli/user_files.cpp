@@ -3,13 +3,13 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/files.h"
 #include "base/format.h"
 #include "gather/in_time.h"
-#include "probe/owner.h"
+#include "os/files.h"
+#include "probe/process/owner.h"
 #include "site/site.h"
-#include "store/saving.h"
-#include "store/snapshot_file.h"
+#include "snapshot/saving.h"
+#include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
 

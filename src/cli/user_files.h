@@ -2,9 +2,9 @@
 
 // The files that a probing command reads and writes around its step. Each is touched only under a deadline.
 
-#include "base/deadline.h"
 #include "cli/command.h"
-#include "store/mask.h"
+#include "os/deadline.h"
+#include "snapshot/mask.h"
 
 namespace stepcheck {
 

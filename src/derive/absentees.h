@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "derive/job.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 
@@ -14,6 +14,6 @@ struct Absentees {
     std::vector<std::string> hosts;
 };
 
-Absentees find_absentees(const Job& job);
+Absentees find_absentees(const Run& run);
 
 }  // namespace stepcheck

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "stepcheck/hardware.h"
-#include "stepcheck/linkage.h"
+#include "model/hardware.h"
+#include "model/linkage.h"
 
 namespace stepcheck {
 

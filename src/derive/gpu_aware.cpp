@@ -1,9 +1,8 @@
 #include "derive/gpu_aware.h"
 
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/path.h"
 #include "derive/transfers.h"
 
 namespace stepcheck {
@@ -30,7 +29,7 @@ bool means_on(const std::string& value) {
 /// Fills in the four signals for each library, from the facts of one node.
 class SignalReader {
 public:
-    explicit SignalReader(const Node& node)
+    explicit SignalReader(const NodeClass& node)
         : software_(node.software),
           setup_(node.software.mpi),
           rank_(mpi_witness(node)),
@@ -228,8 +227,8 @@ std::pair<GpuAware, const Signal*> sum_up(const GpuSupport& support) {
     return {GpuAware::enabled, &support.linked};
 }
 
-void add_transfers(GpuSupport& support, const Job& job) {
-    const TransferSummary summary = summarize_transfers(job);
+void add_transfers(GpuSupport& support, const Run& run) {
+    const TransferSummary summary = summarize_transfers(run);
     const bool is_explained = support.status <= GpuAware::off;
     if (summary.fault != nullptr) {
         if (is_explained) return;
@@ -255,7 +254,7 @@ std::string to_string(GpuAware status) {
     return "unknown";
 }
 
-GpuSupport gpu_support(const Node& node) {
+GpuSupport gpu_support(const NodeClass& node) {
     GpuSupport support{mpi_of(node)};
     if (!support.mpi) {
         support.reason = support.mpi.error().reason;
@@ -270,25 +269,25 @@ GpuSupport gpu_support(const Node& node) {
     return support;
 }
 
-GpuSupport gpu_support(const Job& job) {
-    const bool any_has_gpus = any(job.nodes, [](const Node& node) { return !node.hardware.gpus.empty(); });
+GpuSupport gpu_support(const Run& run) {
+    const bool any_has_gpus = any(run.classes, [](const NodeClass& node) { return !node.hardware.gpus.empty(); });
     std::optional<GpuSupport> worst;
-    for (const Node& node : job.nodes) {
+    for (const NodeClass& node : run.classes) {
         if (any_has_gpus && node.hardware.gpus.empty()) continue;
         GpuSupport support = gpu_support(node);
         if (!worst || support.status < worst->status) worst = std::move(support);
     }
     GpuSupport support = worst.value_or(GpuSupport{});
     // The transfers went through the worker's library.
-    if (worker_has_jobs_mpi(job.nodes.front())) add_transfers(support, job);
+    if (worker_has_jobs_mpi(run.classes.front())) add_transfers(support, run);
     return support;
 }
 
-bool cray_gpu_support_is_on(const Node& node) {
+bool cray_gpu_support_is_on(const NodeClass& node) {
     return lookup(node.software.mpi.switches, "MPICH_GPU_SUPPORT_ENABLED") == "1";
 }
 
-std::string gpu_support_request(const Node& node) {
+std::string gpu_support_request(const NodeClass& node) {
     for (const std::string name : {"MPICH_GPU_SUPPORT_ENABLED", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM", "MV2_USE_CUDA",
                                    "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "OMPI_MCA_opal_cuda_support"}) {
         const std::string value = lookup(node.software.mpi.switches, name).value_or("");

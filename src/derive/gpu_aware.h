@@ -34,14 +34,14 @@ struct GpuSupport {
 };
 
 /// By files, settings and queries alone, so never `verified`.
-GpuSupport gpu_support(const Node& node);
+GpuSupport gpu_support(const NodeClass& node);
 /// That of the worst kind of node that has GPUs, with what the transfers add to it.
-GpuSupport gpu_support(const Job& job);
+GpuSupport gpu_support(const Run& run);
 
 /// The variable by which the job asks for GPU-aware MPI, as NAME=VALUE, or "".
-std::string gpu_support_request(const Node& node);
+std::string gpu_support_request(const NodeClass& node);
 /// Whether that is Cray's MPICH_GPU_SUPPORT_ENABLED=1.
-bool cray_gpu_support_is_on(const Node& node);
+bool cray_gpu_support_is_on(const NodeClass& node);
 
 /// The GTL that the job would load. Without a program, that is taken to be the installed one.
 const Gtl* gtl_in_use(const MpiSetup& setup);

@@ -90,4 +90,14 @@ const Nic* nearest_nic(const Hardware& hardware, const Gpu& gpu) {
     return best;
 }
 
+CpuSet reserved_cpus(const Site& site, const Hardware& hardware) {
+    CpuSet cpus;
+    // A centre's CPU nodes and login nodes have other rules than the GPU nodes that its profile describes.
+    if (site.node && (hardware.cores.size() != site.node->cores.size() || hardware.gpus.empty())) return cpus;
+    for (const CpuSet& core : hardware.cores) {
+        if (core.intersects(site.reserved_cores)) cpus |= core;
+    }
+    return cpus;
+}
+
 }  // namespace stepcheck

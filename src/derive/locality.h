@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "stepcheck/hardware.h"
+#include "model/site.h"
 
 namespace stepcheck {
 
@@ -35,5 +35,8 @@ std::optional<Distance> distance(const Hardware& hardware, const CpuSet& cpus, c
 
 /// The NIC nearest to a GPU, where one is in its NUMA domain.
 const Nic* nearest_nic(const Hardware& hardware, const Gpu& gpu);
+
+/// The reserved hardware threads of `hardware`: none unless it is the kind of node that the profile describes.
+CpuSet reserved_cpus(const Site& site, const Hardware& hardware);
 
 }  // namespace stepcheck

@@ -3,8 +3,7 @@
 #include <array>
 
 #include "base/lists.h"
-#include "base/mpi_names.h"
-#include "base/text.h"
+#include "model/mpi_names.h"
 
 namespace stepcheck {
 namespace {
@@ -31,7 +30,7 @@ Fact<MpiIdentity> identify_mpi_file(const std::string& path) {
     }
 }
 
-Fact<MpiIdentity> mpi_by_name(const Node& node) {
+Fact<MpiIdentity> mpi_by_name(const NodeClass& node) {
     const Software& software = node.software;
     if (software.mpi.chosen_by == "program") return identify_mpi_file(software.mpi.library);
     const Module* const cray = software.mpi.chosen_by == "module" ? software.module("cray-mpich") : nullptr;
@@ -61,7 +60,7 @@ MpiIdentity identify_mpi(const std::string& description) {
     return {shorten(trim(description), 40), ""};
 }
 
-const Rank& mpi_witness(const Node& node) {
+const Rank& mpi_witness(const NodeClass& node) {
     const auto merit = [](const Rank& rank) {
         return std::tuple(rank.mpi.library.has_value(), rank.mpi.world_size.has_value(),
                           rank.devices && !rank.devices->empty());
@@ -70,7 +69,7 @@ const Rank& mpi_witness(const Node& node) {
                              [&](const Rank& left, const Rank& right) { return merit(left) < merit(right); });
 }
 
-bool worker_has_jobs_mpi(const Node& node) {
+bool worker_has_jobs_mpi(const NodeClass& node) {
     const Fact<MpiLibrary>& loaded = mpi_witness(node).mpi.library;
     if (!loaded || !node.software.mpi.worker_loads_it) return false;
     // A build without Cray's compilers has a worker for another MPICH.
@@ -78,7 +77,7 @@ bool worker_has_jobs_mpi(const Node& node) {
     return !named || named->name != "Cray MPICH" || identify_mpi(loaded->description).name == named->name;
 }
 
-Fact<MpiIdentity> mpi_of(const Node& node) {
+Fact<MpiIdentity> mpi_of(const NodeClass& node) {
     const Fact<MpiLibrary>& loaded = mpi_witness(node).mpi.library;
     if (worker_has_jobs_mpi(node)) return identify_mpi(loaded->description);
     if (Fact<MpiIdentity> named = mpi_by_name(node)) return named;
@@ -88,12 +87,12 @@ Fact<MpiIdentity> mpi_of(const Node& node) {
     return unknown("only the program's own search path leads to " + node.software.mpi.library);
 }
 
-bool uses_cray_mpich(const Node& node) {
+bool uses_cray_mpich(const NodeClass& node) {
     const Fact<MpiIdentity> mpi = mpi_of(node);
     return mpi && mpi->is_cray();
 }
 
-std::string program_word(const Node& node) {
+std::string program_word(const NodeClass& node) {
     const std::optional<App>& app = node.software.app;
     return app && !app->is_python ? shell_word(app->path) : "./app";
 }

@@ -1,16 +1,14 @@
 #include "derive/resources.h"
 
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
-#include "site/site.h"
 
 namespace stepcheck {
 namespace {
 
 /// Slurm counts a job's CPUs in hardware threads, or in cores where the job asked for one thread a core.
-int job_core_count(const Step& step, const Node& node, int count, const CpuSet& used) {
+int job_core_count(const Step& step, const NodeClass& node, int count, const CpuSet& used) {
     const int threads = threads_per_core(node.hardware);
     const bool counts_cores = (step.made_own_allocation && lookup(step.variables, "SLURM_THREADS_PER_CORE") == "1") ||
                               count < node.layout.allocation.step_cpu_count.value_or(0) ||
@@ -28,7 +26,7 @@ CpuSet guess_reserved(const Hardware& hardware, const CpuSet& used, int count) {
     return reserved;
 }
 
-void find_job_cpus(Resources& resources, const Step& step, const Node& node, const CpuSet& reserved) {
+void find_job_cpus(Resources& resources, const Step& step, const NodeClass& node, const CpuSet& reserved) {
     const Hardware& hardware = node.hardware;
     const Allocation& allocation = node.layout.allocation;
     const CpuSet used = cpus_in_use(node);
@@ -60,12 +58,12 @@ void find_job_cpus(Resources& resources, const Step& step, const Node& node, con
 
 /// Where Slurm gives no count of GPUs: whether all that can be opened are the job's. Flux hands them out by a variable
 /// alone, and on a workstation, with no fabric and a GPU or two, one that the user sets is as good as an allocation.
-bool holds_all_openable(const Step& step, const Node& node, bool whole_node) {
+bool holds_all_openable(const Step& step, const NodeClass& node, bool whole_node) {
     if (node.layout.allocation.job_cpu_count) return whole_node;
     return step.launcher != "flux" && (!node.hardware.nics.empty() || node.hardware.gpus.size() > 2);
 }
 
-std::vector<int> find_job_gcds(const Step& step, const Node& node, bool whole_node) {
+std::vector<int> find_job_gcds(const Step& step, const NodeClass& node, bool whole_node) {
     std::vector<int> openable;
     std::vector<int> offered;  // What the outermost variable, which is the scheduler's, leaves.
     for (int i = 0; i < count_of(node.ranks); ++i) {
@@ -88,25 +86,25 @@ Resources whole_node_resources(const Hardware& hardware, const Site& site) {
     return {all_cpus(hardware) - reserved_cpus(site, hardware), {}, numbers_below(count_of(hardware.gpus)), true, true};
 }
 
-Resources resources_of(const Job& job, const Node& node) {
+Resources resources_of(const Run& run, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
-    const CpuSet reserved = reserved_cpus(job.site, hardware);
+    const CpuSet reserved = reserved_cpus(run.site, hardware);
     Resources resources;
-    find_job_cpus(resources, job.step, node, reserved);
+    find_job_cpus(resources, run.step, node, reserved);
     resources.whole_node = is_whole_node(hardware, resources.cpus);
     resources.spare = resources.cpus & reserved;
     resources.cpus -= reserved;
-    resources.gcds = find_job_gcds(job.step, node, resources.whole_node);
+    resources.gcds = find_job_gcds(run.step, node, resources.whole_node);
     return resources;
 }
 
-CpuSet cpus_in_use(const Node& node) {
+CpuSet cpus_in_use(const NodeClass& node) {
     CpuSet cpus;
     for (const Rank& rank : node.ranks) cpus |= rank.cpus;
     return cpus;
 }
 
-bool is_unbound(const Node& node, int rank) {
+bool is_unbound(const NodeClass& node, int rank) {
     const CpuSet& cpus = node.ranks[rank].cpus;
     const int ranks = count_of(node.ranks);
     if (ranks == 1) return cpus.contains(node.layout.allocation.cpuset) || is_whole_node(node.hardware, cpus);
@@ -124,7 +122,7 @@ std::optional<int> cpus_per_task(const Rank& rank) {
     return to_int(lookup(rank.variables, "SLURM_CPUS_PER_TASK").value_or(""));
 }
 
-bool wants_gpus(const Node& node) {
+bool wants_gpus(const NodeClass& node) {
     return node.layout.allocation.gpu_count > 0 || (node.software.app && !node.software.app->hip_library.empty());
 }
 

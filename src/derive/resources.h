@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "derive/job.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 
@@ -19,14 +19,14 @@ struct Resources {
 Resources whole_node_resources(const Hardware& hardware, const Site& site);
 
 /// What the job holds of a node, which may be more than its step uses.
-Resources resources_of(const Job& job, const Node& node);
+Resources resources_of(const Run& run, const NodeClass& node);
 
 /// The CPUs in any rank's mask.
-CpuSet cpus_in_use(const Node& node);
+CpuSet cpus_in_use(const NodeClass& node);
 
 /// Whether a rank was given no place of its own: it may run on all of the step's CPUs, and those are enough to share
 /// out.
-bool is_unbound(const Node& node, int rank);
+bool is_unbound(const NodeClass& node, int rank);
 
 /// The size of a rank's team, where the user chose it. A default team says nothing: the program may not use OpenMP.
 std::optional<int> requested_threads(const Rank& rank);
@@ -34,6 +34,6 @@ std::optional<int> requested_threads(const Rank& rank);
 std::optional<int> cpus_per_task(const Rank& rank);
 
 /// Whether the job asked for GPUs on this node, or its program needs them.
-bool wants_gpus(const Node& node);
+bool wants_gpus(const NodeClass& node);
 
 }  // namespace stepcheck

@@ -1,7 +1,5 @@
 #include "derive/terms.h"
 
-#include "base/text.h"
-
 namespace stepcheck {
 
 Terms terms_of(const Hardware& hardware) {

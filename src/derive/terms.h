@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "stepcheck/hardware.h"
+#include "model/hardware.h"
 
 namespace stepcheck {
 

@@ -49,8 +49,8 @@ LinkKind link_kind(const Transfer& pair, const Hardware* hardware) {
 
 }  // namespace
 
-TransferSummary summarize_transfers(const Job& job) {
-    const std::vector<Transfer>& transfers = job.snapshot.transfers;
+TransferSummary summarize_transfers(const Run& run) {
+    const std::vector<Transfer>& transfers = run.snapshot.transfers;
     TransferSummary summary;
     for (const Transfer& transfer : transfers) {
         if (blame(transfer) > (summary.fault == nullptr ? 0 : blame(*summary.fault))) summary.fault = &transfer;
@@ -66,8 +66,8 @@ TransferSummary summarize_transfers(const Job& job) {
     summary.faulty_ranks = sorted_set(std::move(summary.faulty_ranks));
     summary.gap = transfer_gap(transfers, summary.pairs);
     std::size_t ranks_heard = 0;
-    for (const Host& host : job.snapshot.hosts) ranks_heard += host.ranks.size();
-    if (!summary.gap && ranks_heard < static_cast<std::size_t>(job.step.size)) {
+    for (const Host& host : run.snapshot.hosts) ranks_heard += host.ranks.size();
+    if (!summary.gap && ranks_heard < static_cast<std::size_t>(run.step.size)) {
         summary.gap = Unknown{"not every rank's results arrived"};
     }
     return summary;
@@ -92,26 +92,26 @@ std::vector<const Transfer*> LinkClass::outliers() const {
     return slow;
 }
 
-std::vector<LinkClass> link_classes(const Job& job) {
-    if (job.snapshot.transfers.empty()) return {};
+std::vector<LinkClass> link_classes(const Run& run) {
+    if (run.snapshot.transfers.empty()) return {};
     std::unordered_map<int, const Hardware*> hardware_of_rank;
-    for (const Node& node : job.nodes) {
+    for (const NodeClass& node : run.classes) {
         for (const Host* host : node.hosts) {
             for (const int rank : host->ranks) hardware_of_rank[rank] = &node.hardware;
         }
     }
     std::map<LinkKind, std::vector<const Transfer*>> classes;
-    for (const Transfer& pair : job.snapshot.transfers) {
+    for (const Transfer& pair : run.snapshot.transfers) {
         if (pair.stage != "pair" || pair.outcome != "intact") continue;
         classes[link_kind(pair, hardware_of_rank[pair.from])].push_back(&pair);
     }
     return mapped(classes, [](const auto& entry) { return LinkClass{entry.first.second, entry.second}; });
 }
 
-std::vector<std::string> hosts_of_ranks(const Job& job, const std::vector<int>& ranks) {
+std::vector<std::string> hosts_of_ranks(const Run& run, const std::vector<int>& ranks) {
     const std::unordered_set<int> wanted(ranks.begin(), ranks.end());
     std::vector<std::string> names;
-    for (const Host& host : job.snapshot.hosts) {
+    for (const Host& host : run.snapshot.hosts) {
         if (any(host.ranks, [&](int rank) { return wanted.contains(rank); })) names.push_back(host.name);
     }
     return names;

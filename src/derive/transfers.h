@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "derive/job.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 
@@ -18,7 +18,7 @@ struct TransferSummary {
     bool cpu_reads_device = false;  ///< In any of them.
 };
 
-TransferSummary summarize_transfers(const Job& job);
+TransferSummary summarize_transfers(const Run& run);
 
 /// The intact pairs whose GPUs are connected in the same way.
 struct LinkClass {
@@ -31,9 +31,9 @@ struct LinkClass {
 };
 
 /// Nearest first.
-std::vector<LinkClass> link_classes(const Job& job);
+std::vector<LinkClass> link_classes(const Run& run);
 
 /// The names of the hosts that these ranks are on.
-std::vector<std::string> hosts_of_ranks(const Job& job, const std::vector<int>& ranks);
+std::vector<std::string> hosts_of_ranks(const Run& run, const std::vector<int>& ranks);
 
 }  // namespace stepcheck

@@ -4,7 +4,6 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "stepcheck/hardware.h"
-#include "stepcheck/rank.h"
+#include "model/hardware.h"
+#include "model/rank.h"
 
 namespace stepcheck {
 

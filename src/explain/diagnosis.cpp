@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/host_list.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "stepcheck/host_list.h"
 
 namespace stepcheck {
 namespace {

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "base/lists.h"
-#include "base/text.h"
 #include "explain/log_line.h"
 
 namespace stepcheck {

@@ -2,9 +2,8 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "report/finding_json.h"
-#include "report/findings_view.h"
+#include "report/json/finding_json.h"
+#include "report/text/findings_view.h"
 
 namespace stepcheck {
 namespace {

@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "explain/line_finder.h"
 #include "explain/log_line.h"
 #include "explain/log_reader.h"

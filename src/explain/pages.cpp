@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "base/embedded.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/path.h"
+#include "os/files.h"
 
 namespace stepcheck {
 namespace {

@@ -5,9 +5,8 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "base/toml.h"
 #include "explain/anchor_index.h"
+#include "os/toml.h"
 
 namespace stepcheck {
 namespace {

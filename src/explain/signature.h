@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/data_files.h"
 #include "check/check.h"
 #include "explain/pattern.h"
+#include "os/data_files.h"
 
 namespace stepcheck {
 

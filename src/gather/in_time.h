@@ -1,11 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <type_traits>
 
-#include "base/error.h"
-#include "probe/worker.h"
-#include "store/json_codec.h"
+#include "base/json_codec.h"
+#include "probe/worker_process.h"
 
 namespace stepcheck {
 

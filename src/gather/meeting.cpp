@@ -9,7 +9,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "probe/process.h"
+#include "probe/process/process.h"
 
 namespace stepcheck {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/channel.h"
+#include "os/channel.h"
 
 namespace stepcheck {
 

@@ -1,7 +1,5 @@
 #include "gather/mpi_relay.h"
 
-#include "base/text.h"
-
 namespace stepcheck {
 
 Fact<Message> MpiRelay::order(Message message, const Deadline& deadline) {

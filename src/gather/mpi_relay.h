@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gather/tree.h"
-#include "probe/worker.h"
+#include "probe/worker_process.h"
 
 namespace stepcheck {
 

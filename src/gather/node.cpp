@@ -1,10 +1,11 @@
 #include "gather/node.h"
 
+#include "base/json_codec.h"
 #include "base/lists.h"
-#include "derive/uuids.h"
-#include "probe/slurm.h"
+#include "model/uuids.h"
+#include "probe/process/process.h"
+#include "probe/process/slurm.h"
 #include "site/board.h"
-#include "store/json_codec.h"
 
 namespace stepcheck {
 namespace {
@@ -33,12 +34,12 @@ std::vector<int> memory_in_use(const Hardware& hardware, const std::vector<SmiGp
     return all(used, [](int mib) { return mib < 0; }) ? std::vector<int>{} : used;
 }
 
-Host describe_host(const std::vector<RankReport>& reports, const Launch& launch) {
+Host describe_host(const std::vector<RankReport>& reports, const Task& task) {
     Host host;
     host.name = host_name();
     host.ranks = mapped(reports, [](const RankReport& report) { return report.number; });
     host.launcher_ranks = mapped(reports, [](const RankReport& report) { return report.launcher_rank; });
-    host.silent_ranks = launch.local_ranks;
+    host.silent_ranks = task.local_ranks;
     std::erase_if(host.silent_ranks, [&](int rank) { return has(host.launcher_ranks, rank); });
     if (host.launcher_ranks == host.ranks) host.launcher_ranks.clear();
     if (any(reports, [](const RankReport& report) { return !report.thread_cpus.empty(); })) {
@@ -49,12 +50,12 @@ Host describe_host(const std::vector<RankReport>& reports, const Launch& launch)
 
 }  // namespace
 
-RankReport start_report(const Environment& environment, const CpuSet& cpus, const Launch& launch) {
+RankReport start_report(const Environment& environment, const CpuSet& cpus, const Task& task) {
     DeviceAccess access = read_device_access();
     RankReport report;
-    report.rank = read_own_rank(environment, cpus, launch.local_id);
+    report.rank = read_own_rank(environment, cpus, task.local_id);
     report.rank.forbidden_files = std::move(access.forbidden_files);
-    report.number = report.launcher_rank = launch.rank;
+    report.number = report.launcher_rank = task.rank;
     report.render_minors = std::move(access.render_minors);
     append(report.render_minors, openable_nvidia_minors());  // These stay below the 128 of the first render node.
     if (access.restricted) report.driver_gpus = read_kfd_gpus();
@@ -126,10 +127,10 @@ void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
     smi_gpus_ = smi_.finish(leader.failures, deadline);
 }
 
-Snapshot NodeProbe::snapshot(std::vector<RankReport> reports, const Launch& launch, bool keeps_uuids) const {
+Snapshot NodeProbe::snapshot(std::vector<RankReport> reports, const Task& task, bool keeps_uuids) const {
     auto [hardware, layout] = combine_ranks(node_, smi_gpus_, reports, tables_);
-    layout.expected_ranks = launch.local_size.value_or(0);
-    Host host = describe_host(reports, launch);
+    layout.expected_ranks = task.local_size.value_or(0);
+    Host host = describe_host(reports, task);
     host.gpu_used_mib = memory_in_use(hardware, smi_gpus_, node_);
     std::vector<std::string> uuids = replace_uuids(hardware, layout.ranks);
     if (keeps_uuids) host.gpu_uuids = std::move(uuids);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "probe/hardware.h"
-#include "probe/launcher.h"
-#include "probe/nvidia.h"
-#include "probe/process.h"
-#include "probe/software.h"
+#include "probe/node/hardware.h"
+#include "probe/node/nvidia.h"
+#include "probe/process/launcher.h"
+#include "probe/software/software.h"
 
 namespace stepcheck {
 
@@ -21,7 +20,7 @@ struct RankReport {
 };
 
 /// A report of this process with all that needs no worker.
-RankReport start_report(const Environment& environment, const CpuSet& cpus, const Launch& launch);
+RankReport start_report(const Environment& environment, const CpuSet& cpus, const Task& task);
 
 std::string pack_report(const RankReport& report);
 RankReport unpack_report(const std::string& bytes);
@@ -61,7 +60,7 @@ public:
     /// Waits for the answers, and adds any failure to the leader's own rank.
     void finish(Rank& leader, const Deadline& deadline);
     /// A snapshot of this node alone, without its step.
-    Snapshot snapshot(std::vector<RankReport> reports, const Launch& launch, bool keeps_uuids) const;
+    Snapshot snapshot(std::vector<RankReport> reports, const Task& task, bool keeps_uuids) const;
 
 private:
     Worker hardware_reader_;

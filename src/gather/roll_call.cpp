@@ -1,8 +1,8 @@
 #include "gather/roll_call.h"
 
+#include "base/json_codec.h"
 #include "base/lists.h"
 #include "gather/meeting.h"
-#include "store/json_codec.h"
 
 namespace stepcheck {
 namespace {
@@ -17,15 +17,14 @@ std::vector<int> ids_on(const std::vector<Card>& cards) {
 bool has_repeats(const std::vector<Card>& cards) { return sorted_set(ids_on(cards)).size() < cards.size(); }
 
 /// Local ids rise with the ranks, so the job's last rank is the last of its node.
-bool has_last_rank(const std::vector<Card>& cards, const Launch& launch) {
-    return any(cards, [&](const Card& card) { return card.report.number == launch.size - 1; });
+bool has_last_rank(const std::vector<Card>& cards, const Task& task) {
+    return any(cards, [&](const Card& card) { return card.report.number == task.size - 1; });
 }
 
-bool has_every_rank(const std::vector<Card>& cards, const Launch& launch) {
+bool has_every_rank(const std::vector<Card>& cards, const Task& task) {
     const std::vector<int> ids = sorted_set(ids_on(cards));
-    if (launch.local_size) return ids == numbers_below(*launch.local_size);
-    return ids == numbers_below(count_of(ids)) &&
-           (count_of(ids) >= launch.fewest_local || has_last_rank(cards, launch));
+    if (task.local_size) return ids == numbers_below(*task.local_size);
+    return ids == numbers_below(count_of(ids)) && (count_of(ids) >= task.fewest_local || has_last_rank(cards, task));
 }
 
 std::vector<Card> with_request_of(const Card& one, std::vector<Card> cards) {
@@ -35,17 +34,17 @@ std::vector<Card> with_request_of(const Card& one, std::vector<Card> cards) {
 
 /// How long to go on waiting after the last arrival. A task can run two programs through exec at once, and then each
 /// local id comes twice. Unlike requests may be the first sign of that.
-Seconds patience_with(const std::vector<Card>& cards, const Launch& launch) {
+Seconds patience_with(const std::vector<Card>& cards, const Task& task) {
     constexpr Seconds until_deadline{1e6};
     const auto is_in_whole_sets = [&](const Card& card) {
         const std::vector<Card> alike = with_request_of(card, cards);
         const std::vector<int> ids = ids_on(alike);
-        return has_every_rank(alike, launch) &&
+        return has_every_rank(alike, task) &&
                std::count(ids.begin(), ids.end(), card.report.rank.local_id) == std::count(ids.begin(), ids.end(), 0);
     };
-    if (has_repeats(cards) ? !all(cards, is_in_whole_sets) : !has_every_rank(cards, launch)) return until_deadline;
+    if (has_repeats(cards) ? !all(cards, is_in_whole_sets) : !has_every_rank(cards, task)) return until_deadline;
     const bool may_be_two_programs = !has_repeats(cards) && with_request_of(cards.front(), cards).size() < cards.size();
-    const bool may_be_more = !launch.local_size && !has_last_rank(cards, launch);
+    const bool may_be_more = !task.local_size && !has_last_rank(cards, task);
     return may_be_two_programs || may_be_more ? quiet_spell : Seconds{0};
 }
 
@@ -57,7 +56,7 @@ bool are_alike(const Card& one, const Card& other) {
 
 /// The leader only passes on what it has heard, so each rank can make its own decision from the same cards. The node's
 /// reading comes last.
-Message lead(Meeting& meeting, const Launch& launch, const Card& own, const NodeReading& node, bool can_do_alone,
+Message lead(Meeting& meeting, const Task& task, const Card& own, const NodeReading& node, bool can_do_alone,
              Deadline deadline) {
     const Deadline courtesy = Deadline::after(Seconds{1});
     std::vector<Card> cards{own};
@@ -67,7 +66,7 @@ Message lead(Meeting& meeting, const Launch& launch, const Card& own, const Node
             deadline = deadline.within(Seconds{cards.back().timeout});
             can_do_alone = can_do_alone && are_alike(cards.back(), own);
         }
-        return std::min(patience_with(cards, launch),
+        return std::min(patience_with(cards, task),
                         (can_do_alone ? deadline.within(courtesy.remaining()) : deadline).remaining());
     };
     const std::vector<Message> messages = meeting.collect(deadline, patience);
@@ -78,16 +77,16 @@ Message lead(Meeting& meeting, const Launch& launch, const Card& own, const Node
     return heard;
 }
 
-Message exchange_cards(const Launch& launch, const Environment& environment, const Card& own,
+Message exchange_cards(const Task& task, const Environment& environment, const Card& own,
                        const std::function<bool(const NodeReading&)>& can_do_alone) {
     const Deadline deadline = Deadline::after(Seconds{own.timeout});
     // A guest must not leave while the leader still counts it.
     const Deadline reply = Deadline::after(Seconds{own.timeout} + reply_time);
     do {
-        Meeting meeting(launch.key + "/exec", std::nullopt);
+        Meeting meeting(task.key + "/exec", std::nullopt);
         if (meeting.is_leader()) {
             const NodeReading node = read_node(environment);
-            return lead(meeting, launch, own, node, can_do_alone(node), deadline);
+            return lead(meeting, task, own, node, can_do_alone(node), deadline);
         }
         Card card = own;
         card.timeout = deadline.remaining().count();
@@ -98,9 +97,9 @@ Message exchange_cards(const Launch& launch, const Environment& environment, con
 
 }  // namespace
 
-Roll call_roll(const Launch& launch, const Environment& environment, const Card& own,
+Roll call_roll(const Task& task, const Environment& environment, const Card& own,
                const std::function<bool(const NodeReading&)>& can_do_alone) {
-    Message heard = exchange_cards(launch, environment, own, can_do_alone);
+    Message heard = exchange_cards(task, environment, own, can_do_alone);
     const auto node = unpack<NodeReading>(heard.back());
     heard.pop_back();
     std::vector<Card> cards = mapped(heard, unpack<Card>);
@@ -110,7 +109,7 @@ Roll call_roll(const Launch& launch, const Environment& environment, const Card&
     cards.erase(
         std::unique(cards.begin(), cards.end(), [&](const Card& a, const Card& b) { return id_of(a) == id_of(b); }),
         cards.end());
-    return {cards, has_every_rank(cards, launch), node};
+    return {cards, has_every_rank(cards, task), node};
 }
 
 }  // namespace stepcheck

@@ -25,9 +25,9 @@ struct Roll {
 
 /// Hears from the other ranks of this node, of which only the first reads the node. `can_do_alone` says whether a rank
 /// like this one has a good place without the others. While all that have come are such, it waits one second at most.
-/// Where the launcher gives no count, a whole roll has at least Launch::fewest_local, and no rank has come for a
+/// Where the launcher gives no count, a whole roll has at least Task::fewest_local, and no rank has come for a
 /// moment.
-Roll call_roll(const Launch& launch, const Environment& environment, const Card& own,
+Roll call_roll(const Task& task, const Environment& environment, const Card& own,
                const std::function<bool(const NodeReading&)>& can_do_alone);
 
 }  // namespace stepcheck

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/deadline.h"
+#include "os/deadline.h"
 
 namespace stepcheck {
 

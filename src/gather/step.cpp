@@ -5,8 +5,8 @@
 #include "gather/in_time.h"
 #include "gather/meeting.h"
 #include "gather/mpi_relay.h"
-#include "probe/libraries.h"
-#include "probe/openmp.h"
+#include "probe/runtime/libraries.h"
+#include "probe/runtime/openmp.h"
 
 namespace stepcheck {
 namespace {
@@ -23,12 +23,12 @@ public:
     Supervisor(const Environment& environment, const CpuSet& cpus, const StepOptions& options)
         : environment_(environment),
           options_(options),
-          launch_(options.launch),
+          task_(options.task),
           schedule_(options.schedule),
-          own_(start_report(environment, cpus, launch_)),
+          own_(start_report(environment, cpus, task_)),
           libraries_(choose_libraries_in_time()),
-          meeting_(launch_.key, launch_.local_size),
-          mpi_(environment, launch_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
+          meeting_(task_.key, task_.local_size),
+          mpi_(environment, task_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
           gpu_(environment, libraries_.gpu),
           openmp_(environment, options.wants_instants) {
         if (meeting_.is_leader()) node_.emplace(environment, libraries_.app, options.depth);
@@ -39,7 +39,7 @@ public:
         gpu_.finish(own_.rank, schedule_.workers());
         if (node_) node_->finish(own_.rank, schedule_.workers());
         mpi_.finish(own_.rank, schedule_.workers());
-        own_.number = mpi_.rank().value_or(launch_.rank);
+        own_.number = mpi_.rank().value_or(task_.rank);
         if (options_.exercise) options_.exercise(mpi_, own_, libraries_.gpu);
     }
 
@@ -48,8 +48,8 @@ public:
         constexpr int rounds = 2;
         for (int round = 0; round < rounds; ++round) {
             if (round > 0) {
-                const auto rest = launch_.local_size ? std::optional(*launch_.local_size - 1) : std::nullopt;
-                meeting_ = Meeting(launch_.key + "/again", rest);
+                const auto rest = task_.local_size ? std::optional(*task_.local_size - 1) : std::nullopt;
+                meeting_ = Meeting(task_.key + "/again", rest);
             }
             if (meeting_.is_leader()) return lead(round);
             if (meeting_.ask({pack_report(own_)}, schedule_.leader_reply(round))) break;
@@ -74,11 +74,11 @@ public:
     }
 
     Voice voice(const Snapshot& snapshot) const {
-        if (snapshot.step.whole_job || launch_.node_index == 0) return Voice::full;
-        if (!mpi_.attempted() && (options_.every_node_speaks || launch_.node_index < most_nodes_to_speak)) {
+        if (snapshot.step.whole_job || task_.node_index == 0) return Voice::full;
+        if (!mpi_.attempted() && (options_.every_node_speaks || task_.node_index < most_nodes_to_speak)) {
             return Voice::full;
         }
-        return launch_.node_index < most_nodes_to_speak ? Voice::faults_only : Voice::silent;
+        return task_.node_index < most_nodes_to_speak ? Voice::faults_only : Voice::silent;
     }
 
     void leave() {
@@ -89,12 +89,12 @@ public:
         if (!mpi_.attempted() || mpi_.running() != nullptr) return;
         meeting_.wait_for_end(schedule_.end());
         const bool mpi_hung = any(own_.rank.failures, [](const auto& f) { return f.is_waiting_for_others(); });
-        if (mpi_hung && launch_.node_index != 0) wait_until_ready({}, schedule_.leader_reply(0));
+        if (mpi_hung && task_.node_index != 0) wait_until_ready({}, schedule_.leader_reply(0));
     }
 
     /// mpirun follows SIGTERM with SIGKILL as soon as any rank exits, which would be before the report is out.
     void linger() const {
-        if (launch_.launcher == "mpirun") wait_until_ready({}, schedule_.end());
+        if (task_.launcher == "mpirun") wait_until_ready({}, schedule_.end());
     }
 
 private:
@@ -124,19 +124,19 @@ private:
         // Each rank joins before it starts MPI, so after MPI_Init nobody is still to come. One that comes all the same
         // leads a meeting of its own, and the parts are put together later.
         const bool all_have_come = round == 0 && mpi_.rank();
-        const Seconds patience = all_have_come ? Seconds{0} : launch_.local_size ? options_.timeout : Seconds{2};
+        const Seconds patience = all_have_come ? Seconds{0} : task_.local_size ? options_.timeout : Seconds{2};
         std::vector<RankReport> reports{own_};
         for (const Message& message :
              meeting_.collect(schedule_.meeting(round), [&](const auto&) { return patience; })) {
             meeting_.reply(reports.size() - 1, {"thanks"}, schedule_.leader_reply(round));
             reports.push_back(unpack_report(message.at(0)));
         }
-        return node_->snapshot(std::move(reports), launch_, options_.wants_instants);
+        return node_->snapshot(std::move(reports), task_, options_.wants_instants);
     }
 
     const Environment& environment_;
     const StepOptions& options_;
-    const Launch& launch_;
+    const Task& task_;
     const Schedule& schedule_;
     RankReport own_;
     std::string why_no_mpi_ = options_.uses_mpi ? "" : "--no-mpi was given";
@@ -162,8 +162,8 @@ int run_step(const Environment& environment, const CpuSet& cpus, const StepOptio
         throw;
     } catch (const InputError&) {
         // A file that cannot be used is the same for all ranks of a node, so one of them says so.
-        if (options.launch.local_id != 0) return 0;
-        if (options.launch.node_index >= most_nodes_to_speak) return 2;
+        if (options.task.local_id != 0) return 0;
+        if (options.task.node_index >= most_nodes_to_speak) return 2;
         throw;
     }
     Supervisor& supervisor = *started;

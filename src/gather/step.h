@@ -4,13 +4,13 @@
 
 #include "gather/node.h"
 #include "gather/schedule.h"
-#include "probe/gpu_runtime.h"
-#include "probe/mpi.h"
+#include "probe/runtime/gpu_runtime.h"
+#include "probe/runtime/mpi.h"
 
 namespace stepcheck {
 
 struct StepOptions {
-    Launch launch;
+    Task task;
     Step step;
     Seconds timeout{};
     Schedule schedule{timeout};

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "store/fold.h"
-#include "store/wire.h"
+#include "snapshot/fold.h"
+#include "snapshot/wire.h"
 
 namespace stepcheck {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gather/schedule.h"
-#include "stepcheck/snapshot.h"
+#include "model/snapshot.h"
 
 namespace stepcheck {
 

@@ -2,12 +2,10 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
 #include "plan/gpu_choice.h"
 #include "plan/unlike_ranks.h"
-#include "site/site.h"
 
 namespace stepcheck {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "stepcheck/hardware.h"
+#include "model/hardware.h"
 
 namespace stepcheck {
 

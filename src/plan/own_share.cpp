@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
 
 namespace stepcheck {

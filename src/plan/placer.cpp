@@ -4,6 +4,7 @@
 
 #include "base/lists.h"
 #include "derive/locality.h"
+#include "plan/core_pool.h"
 #include "plan/gpu_choice.h"
 #include "plan/region_search.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "plan/core_pool.h"
 #include "plan/plan.h"
 
 namespace stepcheck {

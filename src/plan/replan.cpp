@@ -7,7 +7,7 @@ namespace stepcheck {
 namespace {
 
 /// The cores that the ranks have, or that Slurm was asked for where they have none of their own.
-std::optional<int> present_cores(const Node& node) {
+std::optional<int> present_cores(const NodeClass& node) {
     const bool one_mask =
         node.ranks.size() > 1 && all(node.ranks, [&](const Rank& rank) { return rank.cpus == node.ranks[0].cpus; });
     std::optional<int> most;
@@ -21,7 +21,7 @@ std::optional<int> present_cores(const Node& node) {
 }
 
 /// Nothing where the ranks have no share of their own, or one that cannot be given to all.
-std::optional<int> present_gpus_per_rank(const Node& node, int gpus) {
+std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
     std::optional<int> fewest;
     for (int i = 0; i < count_of(node.ranks); ++i) {
         const int seen = count_of(node.gcds_of(i));
@@ -30,7 +30,7 @@ std::optional<int> present_gpus_per_rank(const Node& node, int gpus) {
     return fewest && *fewest * count_of(node.ranks) <= gpus ? fewest : std::nullopt;
 }
 
-std::optional<Plan> first_that_fits(const Node& node, const Resources& resources,
+std::optional<Plan> first_that_fits(const NodeClass& node, const Resources& resources,
                                     const std::vector<Request>& requests) {
     for (const Request& request : requests) {
         if (auto plan = make_plan(node.hardware, resources, request)) return std::move(*plan);
@@ -46,13 +46,13 @@ bool is_no_worse(const Hardware& hardware, const Plan& plan, const Plan& other) 
 
 }  // namespace
 
-std::vector<Placement> placements_of(const Node& node) {
+std::vector<Placement> placements_of(const NodeClass& node) {
     return mapped(numbers_below(count_of(node.ranks)), [&](int i) {
         return Placement{node.ranks[i].cpus, node.gcds_of(i)};
     });
 }
 
-std::optional<Plan> replan(const Node& node, const Resources& resources, std::optional<int> threads) {
+std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads) {
     const int ranks = count_of(node.ranks);
     const std::optional<int> gpus = present_gpus_per_rank(node, count_of(resources.gcds));
     const std::optional<int> cores = present_cores(node);

@@ -3,18 +3,17 @@
 #include <set>
 
 #include "base/lists.h"
-#include "base/text.h"
-#include "report/topics.h"
+#include "report/properties.h"
 
 namespace stepcheck {
 namespace {
 
 /// Under `doctor --compute` the side that matters is the one on which the job runs.
-const Node& compared_node(const Job& job) {
-    for (const Node& node : job.nodes) {
+const NodeClass& compared_node(const Run& run) {
+    for (const NodeClass& node : run.classes) {
         if (!node.software.shell || node.software.shell->side != "login") return node;
     }
-    return job.nodes.front();
+    return run.classes.front();
 }
 
 std::string entries_only_in(const std::string& list, const std::string& other) {
@@ -25,7 +24,7 @@ std::string entries_only_in(const std::string& list, const std::string& other) {
     return join(entries, ":");
 }
 
-Change change_of(const TopicPair& pair) {
+Change change_of(const PropertyPair& pair) {
     Change change{pair.section, pair.name, pair.left, pair.right};
     const bool is_list = pair.section == "variable" && (pair.name.ends_with("PATH") || pair.name == "LD_PRELOAD");
     if (!is_list || (!contains(pair.left, ":") && !contains(pair.right, ":"))) return change;
@@ -37,21 +36,21 @@ Change change_of(const TopicPair& pair) {
 
 }  // namespace
 
-std::vector<Change> changes_between(const Job& before, const Job& after) {
+std::vector<Change> changes_between(const Run& before, const Run& after) {
     const Software& old = compared_node(before).software;
     const Software& now = compared_node(after).software;
     const bool both_are_steps = !old.shell && !now.shell;
-    const auto topics_of = [&](const Job& job) {
-        std::vector<Topic> topics = software_topics(compared_node(job));
-        if (both_are_steps) append(topics, step_topics(job, compared_node(job)));
-        return topics;
+    const auto properties_of = [&](const Run& run) {
+        std::vector<Property> properties = software_properties(compared_node(run));
+        if (both_are_steps) append(properties, step_properties(run, compared_node(run)));
+        return properties;
     };
     const auto is_seen_by_both = [&](const std::string& section) {
         if (section == "tool") return old.shell && now.shell;
         return (section != "library" && section != "gpu code") || (old.app && now.app);
     };
     std::vector<Change> changes;
-    for (const TopicPair& pair : pair_topics(topics_of(before), topics_of(after))) {
+    for (const PropertyPair& pair : pair_properties(properties_of(before), properties_of(after))) {
         if (pair.differs() && is_seen_by_both(pair.section)) changes.push_back(change_of(pair));
     }
     return changes;

@@ -3,14 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "derive/job.h"
-#include "stepcheck/record.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 
 /// One thing that is not the same in two runs. An empty value means that the run lacks it.
 struct Change {
-    std::string section;  ///< As in Topic.
+    std::string section;  ///< As in Property.
     std::string name;
     std::string before;
     std::string after;
@@ -20,6 +19,6 @@ struct Change {
 /// What differs between the most common kinds of node of two jobs, without job numbers and host names. For a search
 /// path it gives only the entries that came or went, unless only their order changed. What only one of the two
 /// looked at, such as a program's libraries, is left out.
-std::vector<Change> changes_between(const Job& before, const Job& after);
+std::vector<Change> changes_between(const Run& before, const Run& after);
 
 }  // namespace stepcheck

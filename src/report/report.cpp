@@ -6,9 +6,9 @@
 
 namespace stepcheck {
 
-std::vector<RankRef> ranks_in_order(const Job& job) {
+std::vector<RankRef> ranks_in_order(const Run& run) {
     std::vector<RankRef> ranks;
-    for (const Node& node : job.nodes) {
+    for (const NodeClass& node : run.classes) {
         for (const Host* host : node.hosts) {
             for (int position = 0; position < count_of(node.ranks); ++position)
                 ranks.push_back({&node, host, position});

@@ -7,23 +7,23 @@ namespace stepcheck {
 
 /// A judged job, and how much of it to show.
 struct Report {
-    const Job& job;
+    const Run& run;
     const Assessment& assessment;
     bool shows_trace = false;
 };
 
 /// One rank on one host.
 struct RankRef {
-    const Node* node = nullptr;
+    const NodeClass* node = nullptr;
     const Host* host = nullptr;
-    int position = 0;  ///< In Node::ranks.
+    int position = 0;  ///< In NodeClass::ranks.
 
     int number() const { return host->ranks[position]; }
     const Rank& rank() const { return node->ranks[position]; }
 };
 
 /// Every rank of the job, by number.
-std::vector<RankRef> ranks_in_order(const Job& job);
+std::vector<RankRef> ranks_in_order(const Run& run);
 
 /// The default report: the header, each kind of node and the findings.
 void write_table(Output& out, const Report& report);

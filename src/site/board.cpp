@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {

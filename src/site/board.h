@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/toml.h"
-#include "stepcheck/hardware.h"
+#include "model/hardware.h"
+#include "os/toml.h"
 
 namespace stepcheck {
 

@@ -1,10 +1,10 @@
 #include "site/site.h"
 
+#include "base/embedded.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/path.h"
 #include "site/board.h"
 
 namespace stepcheck {
@@ -84,16 +84,6 @@ bool shows_signs(const TomlTable& profile, const Environment& environment) {
 bool names_a_file(const std::string& name) { return contains(name, "/") || name.ends_with(".toml"); }
 
 }  // namespace
-
-CpuSet reserved_cpus(const Site& site, const Hardware& hardware) {
-    CpuSet cpus;
-    // A centre's CPU nodes and login nodes have other rules than the GPU nodes that its profile describes.
-    if (site.node && (hardware.cores.size() != site.node->cores.size() || hardware.gpus.empty())) return cpus;
-    for (const CpuSet& core : hardware.cores) {
-        if (core.intersects(site.reserved_cores)) cpus |= core;
-    }
-    return cpus;
-}
 
 std::vector<std::string> site_names(const Environment& environment) {
     return sorted_set(

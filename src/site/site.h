@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/data_files.h"
-#include "stepcheck/site.h"
+#include "model/site.h"
+#include "os/data_files.h"
 
 namespace stepcheck {
 
@@ -26,8 +26,5 @@ DetectedSite detect_site(const Environment& environment, DataScope scope);
 
 /// The profile of `named_site`, or else the detected one. Throws InputError for an unknown name or a bad named profile.
 Site choose_site(const Environment& environment, const std::optional<std::string>& name);
-
-/// The reserved hardware threads of `hardware`: none unless it is the kind of node that the profile describes.
-CpuSet reserved_cpus(const Site& site, const Hardware& hardware);
 
 }  // namespace stepcheck

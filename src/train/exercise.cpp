@@ -1,12 +1,13 @@
 #include "train/exercise.h"
 
+#include "base/embedded.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "base/toml.h"
-#include "check/check.h"
+#include "os/files.h"
+#include "os/toml.h"
 #include "train/goals.h"
 
 namespace stepcheck {

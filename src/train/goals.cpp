@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "check/wording.h"
 #include "train/placement_goals.h"
 #include "train/questions.h"
@@ -11,19 +10,19 @@
 namespace stepcheck {
 namespace {
 
-using NodeJudge = Shortfall (*)(const Aim& aim, const Node& node);
+using NodeJudge = Shortfall (*)(const Aim& aim, const NodeClass& node);
 
 /// The first shortfall of any kind of node.
-Shortfall judge_all_nodes(const Aim& aim, const Job& job, NodeJudge judge) {
-    for (const Node& node : job.nodes) {
+Shortfall judge_all_nodes(const Aim& aim, const Run& run, NodeJudge judge) {
+    for (const NodeClass& node : run.classes) {
         if (const auto gap = lacks_ranks(node)) return unknown(gap->why.reason);
         if (Shortfall shortfall = judge(aim, node); shortfall != "") return shortfall;
     }
     return "";
 }
 
-Shortfall judge_node_count(int wanted, const Job& job) {
-    const int nodes = std::max(job.step.nodes, count_of(job.snapshot.hosts));
+Shortfall judge_node_count(int wanted, const Run& run) {
+    const int nodes = std::max(run.step.nodes, count_of(run.snapshot.hosts));
     return nodes >= wanted ? "" : "it has " + counted(nodes, "node");
 }
 
@@ -63,11 +62,11 @@ std::vector<Goal> goals_of(const Aim& aim) {
     std::vector<Goal> goals;
     const auto add = [&](const std::string& statement, NodeJudge judge) {
         goals.push_back(
-            {statement, [&aim, judge](const Attempt& attempt) { return judge_all_nodes(aim, attempt.job, judge); }});
+            {statement, [&aim, judge](const Attempt& attempt) { return judge_all_nodes(aim, attempt.run, judge); }});
     };
     if (aim.nodes > 1) {
         goals.push_back({strfmt("the step has at least {} nodes", aim.nodes),
-                         [&aim](const Attempt& attempt) { return judge_node_count(aim.nodes, attempt.job); }});
+                         [&aim](const Attempt& attempt) { return judge_node_count(aim.nodes, attempt.run); }});
     }
     if (aim.ranks || aim.shares_out_gpus()) add(rank_count_words(aim), judge_rank_count);
     if (aim.consecutive_ranks) add("the ranks of each node have consecutive numbers", judge_rank_order);

@@ -9,7 +9,7 @@ namespace stepcheck {
 
 /// What a trainee hands in.
 struct Attempt {
-    const Job& job;
+    const Run& run;
     const Assessment& assessment;
     std::optional<std::string> answer;
 };

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/gpu_aware.h"
 #include "derive/locality.h"
 #include "plan/plan.h"
@@ -39,13 +38,13 @@ std::string lack_of_cores(const Aim& aim, const Hardware& hardware, const Site& 
     return strfmt("it needs {} for each rank beside its GPU, and the node has fewer", counted(cores, "core"));
 }
 
-std::string lack_of_gpu_support(const Node& node) {
+std::string lack_of_gpu_support(const NodeClass& node) {
     const GpuSupport support = gpu_support(node);
     if (support.status != GpuAware::no) return "";
     return strfmt("it needs an MPI that can be GPU-aware, and {} cannot: {}", support.mpi->title(), support.reason);
 }
 
-std::string misfit_of(const Exercise& exercise, const Node& node, const Site& site) {
+std::string misfit_of(const Exercise& exercise, const NodeClass& node, const Site& site) {
     const Hardware& hardware = node.hardware;
     if (hardware.cores.empty()) return "";  // The goals will say what is unknown.
     const Aim& aim = exercise.aim;
@@ -80,15 +79,15 @@ int Grade::exit_status() const {
 
 Grade grade(const Exercise& exercise, Snapshot snapshot, const std::optional<std::string>& answer) {
     snapshot.site.muted.clear();  // What a site keeps quiet about may be the very subject of an exercise.
-    const Job job = derive_job(snapshot);
+    const Run run = derive_run(snapshot);
     Grade result;
-    for (const Node& node : job.nodes) {
-        const std::string misfit = misfit_of(exercise, node, job.site);
+    for (const NodeClass& node : run.classes) {
+        const std::string misfit = misfit_of(exercise, node, run.site);
         if (!misfit.empty()) return {strfmt("{}: {}", node.hosts.front()->name, misfit), {}};
     }
-    const Assessment assessment = judge(job);
+    const Assessment assessment = judge(run);
     for (const Goal& goal : goals_of(exercise.aim))
-        result.results.push_back({goal.statement, goal.judge({job, assessment, answer})});
+        result.results.push_back({goal.statement, goal.judge({run, assessment, answer})});
     // Goals are judged on the ranks that answered, which proves nothing of the others.
     for (const char* const id : {"rank-silent", "launcher-mismatch"}) {
         if (const Finding* const finding = assessment.find(id))

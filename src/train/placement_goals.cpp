@@ -2,20 +2,20 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "check/wording.h"
 #include "derive/locality.h"
+#include "derive/terms.h"
 
 namespace stepcheck {
 namespace {
 
-std::string numbered_ranks(const Node& node, const std::vector<int>& positions) {
+std::string numbered_ranks(const NodeClass& node, const std::vector<int>& positions) {
     const std::string numbers = number_ranges(mapped(positions, [&](int i) { return node.number_of(i); }));
     return (positions.size() == 1 ? "rank " : "ranks ") + shorten(numbers, 60);
 }
 
 /// Describes the first rank that `flaw_of` has words for, and names the others.
-Shortfall each_rank(const Node& node, const std::function<std::string(int)>& flaw_of) {
+Shortfall each_rank(const NodeClass& node, const std::function<std::string(int)>& flaw_of) {
     std::vector<int> flawed = ranks_where(node, [&](int i) { return !flaw_of(i).empty(); });
     if (flawed.empty()) return "";
     const std::string example = strfmt("rank {} {}", node.number_of(flawed.front()), flaw_of(flawed.front()));
@@ -24,7 +24,7 @@ Shortfall each_rank(const Node& node, const std::function<std::string(int)>& fla
 }
 
 /// The same where every rank must see a GPU to be judged at all.
-Shortfall each_rank_with_gpus(const Node& node, const std::function<std::string(int)>& flaw_of) {
+Shortfall each_rank_with_gpus(const NodeClass& node, const std::function<std::string(int)>& flaw_of) {
     if (const auto gap = lacks_gpus(node)) return unknown(gap->why.reason);
     return each_rank(node, [&](int i) { return node.gcds_of(i).empty() ? "sees no GPU" : flaw_of(i); });
 }
@@ -52,13 +52,13 @@ CpuSet first_cores(const Hardware& hardware) {
     return whole_cores(hardware, cpus);
 }
 
-Shortfall judge_rank_count(const Aim& aim, const Node& node) {
+Shortfall judge_rank_count(const Aim& aim, const NodeClass& node) {
     if (count_of(node.ranks) == wanted_ranks(aim, node.hardware)) return "";
     const std::string gpus = aim.shares_out_gpus() ? " for " + counted(count_of(node.hardware.gpus), "GCD") : "";
     return strfmt("{} has {}{}", node.hosts.front()->name, counted(count_of(node.ranks), "rank"), gpus);
 }
 
-Shortfall judge_rank_order(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_rank_order(const Aim& /*aim*/, const NodeClass& node) {
     for (const Host* host : node.hosts) {
         const auto [least, most] = std::minmax_element(host->ranks.begin(), host->ranks.end());
         if (*most - *least >= count_of(host->ranks))
@@ -67,7 +67,7 @@ Shortfall judge_rank_order(const Aim& /*aim*/, const Node& node) {
     return "";
 }
 
-Shortfall judge_own_cores(const Aim& aim, const Node& node) {
+Shortfall judge_own_cores(const Aim& aim, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
     const auto cores = mapped(node.ranks, [&](const Rank& rank) { return whole_cores(hardware, rank.cpus); });
     return each_rank(node, [&](int i) -> std::string {
@@ -82,7 +82,7 @@ Shortfall judge_own_cores(const Aim& aim, const Node& node) {
     });
 }
 
-Shortfall judge_first_cores(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_first_cores(const Aim& /*aim*/, const NodeClass& node) {
     const CpuSet firsts = first_cores(node.hardware);
     return each_rank(node, [&](int i) {
         const CpuSet taken = node.ranks[i].cpus & firsts;
@@ -90,7 +90,7 @@ Shortfall judge_first_cores(const Aim& /*aim*/, const Node& node) {
     });
 }
 
-Shortfall judge_threads(const Aim& aim, const Node& node) {
+Shortfall judge_threads(const Aim& aim, const NodeClass& node) {
     for (const Rank& rank : node.ranks) {
         if (!rank.team) return unknown(rank.team.error().reason);
     }
@@ -98,7 +98,7 @@ Shortfall judge_threads(const Aim& aim, const Node& node) {
                      [&](int i) { return thread_flaw(node.hardware, *node.ranks[i].team, aim.threads.value_or(1)); });
 }
 
-Shortfall judge_gpu_shares(const Aim& aim, const Node& node) {
+Shortfall judge_gpu_shares(const Aim& aim, const NodeClass& node) {
     Shortfall counts = each_rank_with_gpus(node, [&](int i) {
         const int seen = count_of(sorted_set(node.gcds_of(i)));
         return seen == aim.gpus_per_rank.value_or(1) ? "" : "sees " + counted(seen, "GCD");
@@ -114,7 +114,7 @@ Shortfall judge_gpu_shares(const Aim& aim, const Node& node) {
     return unused.empty() ? "" : "too few ranks see " + gcd_words(node.hardware, unused);
 }
 
-Shortfall judge_packages(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_packages(const Aim& /*aim*/, const NodeClass& node) {
     return each_rank_with_gpus(node, [&](int i) {
         const std::vector<int> gcds = node.gcds_of(i);
         const auto packages = sorted_set(mapped(gcds, [&](int gcd) { return node.hardware.gpus[gcd].package; }));
@@ -124,7 +124,7 @@ Shortfall judge_packages(const Aim& /*aim*/, const Node& node) {
     });
 }
 
-Shortfall judge_gpu_order(const Aim& aim, const Node& node) {
+Shortfall judge_gpu_order(const Aim& aim, const NodeClass& node) {
     return each_rank_with_gpus(node, [&](int i) {
         const std::vector<int> gcds = sorted_set(node.gcds_of(i));
         const int share = aim.gpus_per_rank.value_or(1);
@@ -133,7 +133,7 @@ Shortfall judge_gpu_order(const Aim& aim, const Node& node) {
     });
 }
 
-Shortfall judge_nearness(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_nearness(const Aim& /*aim*/, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
     const auto how_far = [&](int i) { return distance(hardware, node.ranks[i].cpus, node.gcds_of(i)); };
     if (!ranks_where(node, [&](int i) { return !node.gcds_of(i).empty() && !how_far(i); }).empty())

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
 #include "report/report.h"
 
@@ -38,7 +37,7 @@ Shortfall judge_bus_id(const RankRef& asked, const std::string& answer) {
 Shortfall judge_answer(const Question& question, const Attempt& attempt) {
     const std::string answer(trim(attempt.answer.value_or("")));
     if (answer.empty()) return "no answer was given with --answer";
-    for (const RankRef& rank : ranks_in_order(attempt.job)) {
+    for (const RankRef& rank : ranks_in_order(attempt.run)) {
         if (rank.number() != question.rank) continue;
         return question.kind == Question::Kind::bus_id ? judge_bus_id(rank, answer) : judge_nearest_gcd(rank, answer);
     }

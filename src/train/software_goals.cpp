@@ -2,13 +2,12 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "check/software_facts.h"
+#include "check/wording.h"
 #include "derive/gpu_aware.h"
 
 namespace stepcheck {
 
-Shortfall judge_rocm_path(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_rocm_path(const Aim& /*aim*/, const NodeClass& node) {
     if (!node.software.is_probed) return unknown(software_unknown().why.reason);
     const std::optional<std::string> path = lookup(node.software.variables, "ROCM_PATH");
     if (!path) return "ROCM_PATH is unset";
@@ -16,7 +15,7 @@ Shortfall judge_rocm_path(const Aim& /*aim*/, const Node& node) {
     return strfmt("ROCM_PATH is {}, where {} has no ROCm", shell_word(*path), node.hosts.front()->name);
 }
 
-Shortfall judge_stale_paths(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_stale_paths(const Aim& /*aim*/, const NodeClass& node) {
     if (!node.software.is_probed) return unknown(software_unknown().why.reason);
     const auto variables = mapped(node.software.stale_paths, [](const StalePath& stale) { return stale.variable; });
     if (variables.empty()) return "";
@@ -26,13 +25,13 @@ Shortfall judge_stale_paths(const Aim& /*aim*/, const Node& node) {
 
 // The evidence of a "no" names the variable or the library, which is the answer, so these two use their own words.
 
-Shortfall judge_gpu_switch(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_gpu_switch(const Aim& /*aim*/, const NodeClass& node) {
     const GpuSupport support = gpu_support(node);
     if (!support.requested.answer) return unknown(support.requested.evidence);
     return *support.requested.answer ? "" : support.mpi->title() + " takes every buffer for host memory";
 }
 
-Shortfall judge_gpu_transport(const Aim& /*aim*/, const Node& node) {
+Shortfall judge_gpu_transport(const Aim& /*aim*/, const NodeClass& node) {
     const GpuSupport support = gpu_support(node);
     if (support.linked.answer == false) return "it is not linked, or was built for another ROCm";
     if (!support.linked.answer) return unknown(support.linked.evidence);

@@ -6,9 +6,9 @@
 
 namespace stepcheck {
 
-Shortfall judge_rocm_path(const Aim& aim, const Node& node);
-Shortfall judge_stale_paths(const Aim& aim, const Node& node);
-Shortfall judge_gpu_switch(const Aim& aim, const Node& node);
-Shortfall judge_gpu_transport(const Aim& aim, const Node& node);
+Shortfall judge_rocm_path(const Aim& aim, const NodeClass& node);
+Shortfall judge_stale_paths(const Aim& aim, const NodeClass& node);
+Shortfall judge_gpu_switch(const Aim& aim, const NodeClass& node);
+Shortfall judge_gpu_transport(const Aim& aim, const NodeClass& node);
 
 }  // namespace stepcheck

@@ -15,9 +15,10 @@
 #include <list>
 #include <thread>
 
-#include "base/affinity.h"
 #include "base/lists.h"
+#include "os/affinity.h"
 #include "worker/mpi_worker.h"
+#include "worker/worker.h"
 
 #ifdef MPICH
 // Before 4.2, MPI_Finalize over UCX flushes each connection and then blocks in a PMI barrier, where it no longer

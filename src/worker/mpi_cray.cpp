@@ -3,8 +3,8 @@
 
 #include <link.h>
 
-#include "base/environment.h"
-#include "base/files.h"
+#include "base/path.h"
+#include "os/child.h"
 #include "worker/mpi_worker.h"
 
 namespace stepcheck {
@@ -14,8 +14,7 @@ bool lacks_gtl() {
     const auto is_gtl = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
         return base_name(library->dlpi_name).starts_with("libmpi_gtl") ? 1 : 0;
     };
-    return Environment::of_this_process().text("MPICH_GPU_SUPPORT_ENABLED") == "1" &&
-           ::dl_iterate_phdr(is_gtl, nullptr) == 0;
+    return own_environment().text("MPICH_GPU_SUPPORT_ENABLED") == "1" && ::dl_iterate_phdr(is_gtl, nullptr) == 0;
 }
 
 }  // namespace
@@ -30,7 +29,7 @@ Message avert_cray_aborts(bool keeps_nic_policy) {
     if (loses_gpu_support) set("MPICH_GPU_SUPPORT_ENABLED", "0");
     // These two policies abort in a rank that spans NUMA domains or has no GPU. Nothing says that ranks may differ in
     // their policy, so the change does not depend on this rank's place.
-    const std::string policy = Environment::of_this_process().text("MPICH_OFI_NIC_POLICY");
+    const std::string policy = own_environment().text("MPICH_OFI_NIC_POLICY");
     if ((policy == "NUMA" || policy == "GPU") && (!keeps_nic_policy || loses_gpu_support))
         set("MPICH_OFI_NIC_POLICY", "BLOCK");
     return overrides;

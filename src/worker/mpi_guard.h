@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/channel.h"
-#include "stepcheck/transfer.h"
+#include "model/transfer.h"
+#include "os/channel.h"
 
 namespace stepcheck {
 

@@ -1,6 +1,8 @@
 // Asks the MPI library about itself. All that is not in the standard is found with dlsym, because the library that
 // loads may be another of its family than the one that we were built with.
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>

@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include "worker/worker.h"
+#include "os/channel.h"
 
 namespace stepcheck {
 

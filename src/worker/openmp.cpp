@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "base/affinity.h"
+#include "os/affinity.h"
 #include "worker/worker.h"
 
 namespace stepcheck {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/lists.h"
-#include "stepcheck/pci_address.h"
+#include "base/pci_address.h"
 
 namespace stepcheck {
 

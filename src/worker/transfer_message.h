@@ -4,9 +4,9 @@
 
 #include <type_traits>
 
-#include "base/channel.h"
 #include "base/text.h"
-#include "stepcheck/transfer.h"
+#include "model/transfer.h"
+#include "os/channel.h"
 
 namespace stepcheck {
 

@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "base/channel.h"
-#include "base/files.h"
-#include "stepcheck/fact.h"
+#include "os/channel.h"
+#include "os/files.h"
 
 // What all workers share. A worker touches vendor code, answers over its standard input, and may crash or hang.
 

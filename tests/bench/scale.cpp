@@ -5,14 +5,13 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include "base/child.h"
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "html/page.h"
-#include "report/report.h"
-#include "store/snapshot_file.h"
+#include "os/child.h"
+#include "os/files.h"
+#include "report/html/page.h"
+#include "snapshot/snapshot_file.h"
 #include "support/simulation.h"
 
 namespace stepcheck::test {
@@ -50,9 +49,9 @@ Measure measure_rank_0(const Simulation& simulation, const std::map<int, std::st
     Child rank_0 = Child::fork([&](Channel& parent) {
         const double start = cpu_seconds();
         const Snapshot snapshot = simulation.run_rank_0(messages);
-        const Job job = derive_job(snapshot);
+        const Run run = derive_run(snapshot);
         Output out(::open("/dev/null", O_WRONLY), Environment());
-        format.write(out, {job, judge(job)});
+        format.write(out, {run, judge(run)});
         out.flush();
         rusage usage{};
         ::getrusage(RUSAGE_SELF, &usage);
@@ -65,15 +64,15 @@ Measure measure_rank_0(const Simulation& simulation, const std::map<int, std::st
 std::size_t table_lines(const Simulation& simulation, const std::map<int, std::string>& messages) {
     Child counter = Child::fork([&](Channel& parent) {
         const Snapshot snapshot = simulation.run_rank_0(messages);
-        const Job job = derive_job(snapshot);
+        const Run run = derive_run(snapshot);
         Output out;
-        write_table(out, {job, judge(job)});
+        write_table(out, {run, judge(run)});
         parent.send({out.text()});
     });
     return split(trim(counter.channel().receive().value_or(Message{""}).front()), '\n').size();
 }
 
-void write_snapshot(Output& out, const Report& report) { out.raw(snapshot_text(report.job.snapshot)); }
+void write_snapshot(Output& out, const Report& report) { out.raw(snapshot_text(report.run.snapshot)); }
 
 /// What is gathered besides for the formats that print each thread.
 void add_instants(int index, Snapshot& node) {
@@ -83,14 +82,14 @@ void add_instants(int index, Snapshot& node) {
                             [&](int gcd) { return strfmt("GPU-{:016x}", (index * 8 + gcd + 1) * 0x9e3779b97f4a7c15); });
 }
 
-void run_case(Output& out, const Case& job) {
-    const Simulation small{frontier_nodes / 10, job.alter};
-    const Simulation large{frontier_nodes, job.alter};
+void run_case(Output& out, const Case& run) {
+    const Simulation small{frontier_nodes / 10, run.alter};
+    const Simulation large{frontier_nodes, run.alter};
     const auto small_messages = messages_for_rank_0(small);
     const auto large_messages = messages_for_rank_0(large);
     std::size_t bytes = 0;
     for (const auto& [sender, message] : large_messages) bytes += message.size();
-    out.line(strfmt("{}: {:.1f} bytes a rank reach rank 0, and the table has {} lines", job.name,
+    out.line(strfmt("{}: {:.1f} bytes a rank reach rank 0, and the table has {} lines", run.name,
                     static_cast<double>(bytes) / (8 * frontier_nodes), table_lines(large, large_messages)));
     const std::vector<Format> formats{{"table", write_table},
                                       {"json", write_json},
@@ -124,12 +123,12 @@ int main(int argc, char** argv) try {
         replace_file(directory + "/unlike.json", snapshot_text(Simulation{frontier_nodes, make_unique_node}.run()));
         return 0;
     }
-    Output out(STDOUT_FILENO, Environment());
+    Output out = output_to(STDOUT_FILENO, Environment());
     out.line(strfmt("Simulated: {} nodes of 8 ranks. CPU time and peak memory of rank 0.", frontier_nodes));
-    for (const Case& job :
+    for (const Case& run :
          {Case{"healthy", [](int, Snapshot&) {}}, Case{"healthy, with each thread's CPU", add_instants},
           Case{"20 odd nodes", make_odd_nodes}, Case{"every node differs", make_unique_node}}) {
-        run_case(out, job);
+        run_case(out, run);
     }
     return 0;
 } catch (const std::exception& error) {

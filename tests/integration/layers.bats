@@ -1,28 +1,56 @@
 #!/usr/bin/env bats
-# Dependencies point one way, in the order of the table in docs/architecture.md.
+# Dependencies point one way, in the order of the table in docs/architecture.md, and all after the snapshot is pure.
 
 load testbed
 
-@test "each directory of src includes only those above it" {
+layers() {
     # shellcheck disable=SC2016
-    layers=$(sed -n '/^## Layers/,/^## It/s/^| `\([a-z]*\)` |.*/\1/p' "$ROOT/docs/architecture.md")
-    [ "$(sort <<<"$layers")" = "$(find "$ROOT/src" -mindepth 1 -maxdepth 1 -type d -printf '%f\n' | sort)" ]
-    allowed=stepcheck
-    for layer in $layers; do
-        allowed+="|$layer"
-        run ! grep -rP "#include \"(?!($allowed)/)[a-z]+/" "$ROOT/src/$layer"
-    done
-    run ! grep -rP '#include "(?!stepcheck/)' "$ROOT/include"
+    sed -n '/^## Layers/,/^## [^L]/s/^| `\([a-z]*\)` |.*/\1/p' "$ROOT/docs/architecture.md"
 }
 
-@test "what judges and shows never probes" {
-    run ! grep -rE '#include "(probe|gather|loader|worker)/|#include "base/child' "$ROOT"/src/{derive,plan,check,report,html,store}
+# foreign_calls OBJECT...: what they take from outside, apart from our own code, containers, exceptions and bytes.
+foreign_calls() {
+    nm --undefined-only --demangle --format=just-symbols "$@" | sort -u | awk '
+        /filesystem|fstream|filebuf|std::(cin|cout|cerr)|clock::now|random_device|std::thread/ { print; next }
+        /::|^operator |^(typeinfo|vtable) |:$|^$/ { next }
+        /^_*(cxa_|gxx_|Unwind_|dso_handle|stack_chk|GLOBAL_OFFSET|popcount|asan_|ubsan_|assert_fail|ctype_|libc_single)/ { next }
+        /^_*(isoc23_)?(mem(chr|cmp|cpy|move|set)|bcmp|str(len|cmp|to[a-z]+)|is[a-z]+|to(low|upp)er)(_chk)?$/ { next }
+        /^_*(errno_location|localeconv|v?snprintf|l?l?round|ceil|floor|abs|abort|malloc|free|[a-z]+[sdtx][if][23])(_chk)?$/ { next }
+        { print }'
+}
+
+objects_of() {
+    find "$BUILD"/CMakeFiles/stepcheck_{base,core}.dir -name '*.o' \( -path "*/src/$1/*" -o -name "unity_$1_*" \)
+}
+
+@test "each directory of src includes only those above it" {
+    [ "$(layers | sort)" = "$(find "$ROOT/src" -mindepth 1 -maxdepth 1 -type d -printf '%f\n' | sort)" ]
+    allowed=
+    for layer in $(layers); do
+        allowed+=${allowed:+|}$layer
+        run grep -rP "#include \"(?!($allowed)/)" "$ROOT/src/$layer"
+        assert_status 1
+    done
+}
+
+@test "the layers above os call nothing that reaches outside the process" {
+    mapfile -t objects < <(objects_of os)
+    run foreign_calls "${objects[@]}"
+    assert_contains fork
+    for layer in $(layers | sed '/^os$/,$d'); do
+        # fmt's own unit has its functions that print, which nothing calls.
+        mapfile -t objects < <(objects_of "$layer" | grep -v /format.cpp)
+        [ ${#objects[@]} -gt 0 ] || fail_test "no object of $layer"
+        run foreign_calls "${objects[@]}"
+        [ -z "$output" ] || fail_test "$layer is not pure"
+    done
 }
 
 @test "the program needs no library that a module could replace" {
     run readelf --dynamic "$BUILD/bin/stepcheck"
     assert_contains "libc.so"
-    run ! grep -E 'NEEDED.*(mpi|hip|omp|hwloc|udev|stdc)' <<<"$output"
+    run grep -E 'NEEDED.*(mpi|hip|omp|hwloc|udev|stdc)' <<<"$output"
+    assert_status 1
 }
 
 @test "no link in the manual is dead" {

@@ -5,8 +5,8 @@
 
 #include <ostream>
 
+#include "base/cpu_set.h"
 #include "base/error.h"
-#include "stepcheck/cpu_set.h"
 
 namespace stepcheck {
 

@@ -4,17 +4,17 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "base/environment.h"
-#include "base/files.h"
 #include "base/format.h"
+#include "base/path.h"
+#include "os/child.h"
+#include "os/files.h"
 
 namespace stepcheck::test {
 
 std::string source_path(std::string_view relative) { return strfmt("{}/{}", STEPCHECK_SOURCE_DIR, relative); }
 
 std::optional<std::string> shared_path(std::string_view relative) {
-    const std::string folder =
-        Environment::of_this_process().get("STEPCHECK_SHARED").value_or(source_path("../shared"));
+    const std::string folder = own_environment().get("STEPCHECK_SHARED").value_or(source_path("../shared"));
     const std::string path = strfmt("{}/{}", folder, relative);
     return path_exists(path) ? std::optional(path) : std::nullopt;
 }

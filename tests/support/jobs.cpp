@@ -4,12 +4,11 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
 #include "report/report.h"
 #include "site/site.h"
-#include "store/fold.h"
+#include "snapshot/fold.h"
 
 namespace stepcheck::test {
 namespace {
@@ -106,7 +105,7 @@ Snapshot job_of(const std::vector<Snapshot>& nodes) {
     return std::move(folder).finish();
 }
 
-Assessment judged(const Snapshot& snapshot) { return judge(derive_job(snapshot)); }
+Assessment judged(const Snapshot& snapshot) { return judge(derive_run(snapshot)); }
 
 std::vector<std::string> alarms(const Snapshot& snapshot) {
     std::vector<std::string> ids;
@@ -123,9 +122,9 @@ Finding finding(const Snapshot& snapshot, const std::string& id) {
 }
 
 std::string table_of(const Snapshot& snapshot, bool with_trace) {
-    const Job job = derive_job(snapshot);
+    const Run run = derive_run(snapshot);
     Output out;
-    write_table(out, {job, judge(job), with_trace});
+    write_table(out, {run, judge(run), with_trace});
     return out.text();
 }
 

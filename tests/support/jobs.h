@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "check/judge.h"
-#include "stepcheck/snapshot.h"
 
 namespace stepcheck::test {
 

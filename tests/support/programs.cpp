@@ -2,10 +2,10 @@
 
 #include <stdexcept>
 
-#include "base/child.h"
-#include "base/files.h"
 #include "base/format.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "os/child.h"
 
 namespace stepcheck::test {
 namespace {
@@ -22,8 +22,7 @@ std::string link_file(const ScratchDirectory& scratch, const std::string& relati
 }  // namespace
 
 std::string run_shell(const std::string& directory, const std::string& command) {
-    Child shell = Child::spawn({"sh", "-c", strfmt("cd {} && {}", shell_word(directory), command)},
-                               Environment::of_this_process());
+    Child shell = Child::spawn({"sh", "-c", strfmt("cd {} && {}", shell_word(directory), command)}, own_environment());
     if (!shell.finish(Deadline::after(Seconds{300})).succeeded()) {
         throw std::runtime_error(command + ": " + shell.output());
     }

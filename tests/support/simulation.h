@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stepcheck/snapshot.h"
+#include "model/snapshot.h"
 
 namespace stepcheck::test {
 

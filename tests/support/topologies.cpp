@@ -1,7 +1,7 @@
 #include "support/topologies.h"
 
-#include "base/files.h"
-#include "probe/hardware.h"
+#include "os/files.h"
+#include "probe/node/hardware.h"
 #include "support/files.h"
 
 namespace stepcheck::test {

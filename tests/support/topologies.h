@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "stepcheck/hardware.h"
+#include "model/hardware.h"
 
 namespace stepcheck::test {
 

@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
-#include "report/diff_view.h"
-#include "store/snapshot_file.h"
+#include "os/files.h"
+#include "report/text/diff_view.h"
+#include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -14,12 +15,12 @@ int run_diff(const Invocation& invocation) {
     if (paths.size() != 2) throw UsageError("diff needs two snapshots, as written by --save");
     const Snapshot first = load_snapshot(paths[0]);
     const Snapshot second = load_snapshot(paths[1]);
-    const Job before = derive_job(first);
-    const Job after = derive_job(second);
+    const Run before = derive_run(first);
+    const Run after = derive_run(second);
     const Assessment was = judge_masked(before, ignored_ids(invocation));
     const Assessment is = judge_masked(after, ignored_ids(invocation));
 
-    Output out(STDOUT_FILENO, invocation.environment);
+    Output out = output_to(STDOUT_FILENO, invocation.environment);
     const auto write = chosen_format(invocation) == "json" ? write_diff_json : write_diff_table;
     std::vector<std::string> names = paths;
     if (chosen_format(invocation) == "json") {

@@ -1,14 +1,13 @@
 #include <unistd.h>
 
-#include <tuple>
-
 #include "base/error.h"
 #include "base/lists.h"
-#include "cli/compute_side.h"
 #include "cli/inspect.h"
 #include "cli/present.h"
 #include "gather/in_time.h"
-#include "probe/rocm_tables.h"
+#include "gather/over_srun.h"
+#include "os/files.h"
+#include "probe/software/rocm_tables.h"
 
 namespace stepcheck {
 namespace {
@@ -22,7 +21,7 @@ Snapshot inspect_side(const Invocation& invocation, const StepOptions& options, 
 int compare_with_compute(const Invocation& invocation, const StepOptions& options) {
     const ComputeRequest request{invocation.passed_on, invocation.text("app"), options.timeout, options.schedule.end()};
     Snapshot snapshot = inspect_side(invocation, options, "login");
-    Output progress(STDERR_FILENO, invocation.environment);
+    Output progress = output_to(STDERR_FILENO, invocation.environment);
     const Fact<Snapshot> compute = ask_compute_side(invocation.environment, request, progress);
     if (compute) append_compute_side(snapshot, *compute);
     const int status = present_shell(snapshot, invocation, options);
@@ -41,7 +40,7 @@ int run_doctor(const Invocation& invocation) {
         return !read_gpu_models(invocation.environment).empty();
     });
     if (invocation.has("compute")) return compare_with_compute(invocation, options);
-    if (options.launch.local_id != 0) return 0;  // One task speaks for each node.
+    if (options.task.local_id != 0) return 0;  // One task speaks for each node.
     if (invocation.has(compute_side_option)) {
         options.check_input = nullptr;  // The login side has the profile.
         answer_login_side(inspect_side(invocation, options, "compute"), invocation.environment);

@@ -3,14 +3,13 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/affinity.h"
-#include "base/child.h"
+#include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/slurm_releases.h"
-#include "base/text.h"
 #include "cli/exec_place.h"
 #include "cli/request.h"
+#include "os/affinity.h"
+#include "os/child.h"
+#include "slurm/releases.h"
 
 namespace stepcheck {
 namespace {

@@ -9,12 +9,12 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/user_files.h"
 #include "explain/log_report.h"
 #include "explain/markdown.h"
 #include "explain/pages.h"
-#include "store/snapshot_file.h"
+#include "os/files.h"
+#include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -68,7 +68,7 @@ std::optional<Assessment> snapshot_verdict(const Invocation& invocation) {
     const std::optional<std::string> path = invocation.text("snapshot");
     if (!path) return std::nullopt;
     const Snapshot snapshot = load_snapshot(*path);
-    return judge(derive_job(snapshot));
+    return judge(derive_run(snapshot));
 }
 
 int explain_log(Output& out, const Invocation& invocation, const std::vector<Signature>& signatures,
@@ -106,7 +106,7 @@ int explain_log(Output& out, const Invocation& invocation, const std::vector<Sig
 int run_explain(const Invocation& invocation) {
     const std::vector<Signature> signatures = known_signatures(invocation.environment);
     const std::vector<Page> pages = all_pages(signatures);
-    Output out(STDOUT_FILENO, invocation.environment);
+    Output out = output_to(STDOUT_FILENO, invocation.environment);
     const int status =
         invocation.has("log") ? explain_log(out, invocation, signatures, pages) : explain_page(out, invocation, pages);
     out.flush();

@@ -1,7 +1,7 @@
 #include "base/lists.h"
 #include "cli/inspect.h"
 #include "cli/present.h"
-#include "probe/transfers.h"
+#include "probe/runtime/transfers.h"
 
 namespace stepcheck {
 namespace {

@@ -3,20 +3,20 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/child.h"
-#include "base/files.h"
+#include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/slurm_releases.h"
 #include "base/text.h"
 #include "cli/plan_target.h"
 #include "cli/present.h"
 #include "cli/request.h"
 #include "derive/locality.h"
+#include "launch/relaunch.h"
+#include "os/child.h"
+#include "os/files.h"
 #include "plan/planned_step.h"
-#include "plan/relaunch.h"
-#include "probe/launcher.h"
-#include "probe/slurm.h"
+#include "probe/process/launcher.h"
+#include "probe/process/slurm.h"
 
 namespace stepcheck {
 namespace {
@@ -88,7 +88,7 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
 }
 
 int run_plan(const Invocation& invocation) {
-    if (read_launch(invocation.environment).rank != 0) return 0;
+    if (read_task(invocation.environment).rank != 0) return 0;
     const std::optional<PlanTarget> target = find_plan_target(invocation);
     if (!target) return plan_in_a_step(invocation);
     const auto plan = make_plan(target->hardware, target->resources, plan_request(invocation, *target));
@@ -99,7 +99,7 @@ int run_plan(const Invocation& invocation) {
         snapshot.step.planned_launch = join(lines, "\n");
         return present_own(snapshot, invocation);
     }
-    Output out(STDOUT_FILENO, invocation.environment);
+    Output out = output_to(STDOUT_FILENO, invocation.environment);
     for (const std::string& line : lines) out.line(line);
     out.flush();
     return 0;

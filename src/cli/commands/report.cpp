@@ -4,7 +4,8 @@
 #include "base/format.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
-#include "store/snapshot_file.h"
+#include "os/files.h"
+#include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
 namespace {
@@ -19,7 +20,7 @@ int run_report(const Invocation& invocation) {
     int status = 0;
     for (Snapshot& snapshot : snapshots) {
         if (&snapshot != snapshots.data()) {
-            Output out(STDOUT_FILENO, invocation.environment);
+            Output out = output_to(STDOUT_FILENO, invocation.environment);
             out.line();
             out.flush();
         }

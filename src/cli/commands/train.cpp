@@ -7,7 +7,8 @@
 #include "cli/inspect.h"
 #include "cli/user_files.h"
 #include "gather/in_time.h"
-#include "store/snapshot_file.h"
+#include "os/files.h"
+#include "snapshot/snapshot_file.h"
 #include "train/lessons.h"
 
 namespace stepcheck {
@@ -48,7 +49,7 @@ int check_exercise(const Invocation& invocation, const StepOptions& options, con
         throw UsageError(strfmt("exercise {} asks no question, so it takes no --answer", exercise.number));
     const auto report = [&](const Snapshot& snapshot, Voice voice) {
         const Grade result = grade(exercise, snapshot, invocation.text("answer"));
-        Output out(STDOUT_FILENO, invocation.environment);
+        Output out = output_to(STDOUT_FILENO, invocation.environment);
         if (voice == Voice::full || (voice == Voice::faults_only && !result.passed()))
             write_grade(out, exercise, result, snapshot.step, next);
         out.flush();
@@ -83,7 +84,7 @@ int run_train(const Invocation& invocation) {
             required_in_time(*path, options.schedule.input(), [&] { return load_snapshot(*path).hosts.size(); });
     }
     const std::vector<Exercise> exercises = load_exercises(invocation.environment);
-    Output out(STDOUT_FILENO, invocation.environment);
+    Output out = output_to(STDOUT_FILENO, invocation.environment);
     if (words.action == "list") {
         write_exercise_list(out, exercises);
     } else {

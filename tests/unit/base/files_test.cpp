@@ -1,4 +1,4 @@
-#include "base/files.h"
+#include "os/files.h"
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
-#include "base/slurm_releases.h"
-
 #include <gmock/gmock.h>
+
+#include "slurm/releases.h"
 
 namespace stepcheck {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/text.h"
 
-#include "base/child.h"
 #include "base/output.h"
+#include "os/child.h"
 #include "support/assertions.h"
 
 namespace stepcheck::test {

@@ -3,10 +3,10 @@
 #include <set>
 
 #include "base/format.h"
+#include "base/host_list.h"
 #include "base/lists.h"
-#include "stepcheck/host_list.h"
-#include "stepcheck/pci_address.h"
-#include "stepcheck/version.h"
+#include "base/pci_address.h"
+#include "base/version.h"
 #include "support/assertions.h"
 
 namespace stepcheck::test {

@@ -1,5 +1,4 @@
 #include "base/lists.h"
-#include "derive/locality.h"
 #include "support/assertions.h"
 #include "support/jobs.h"
 

@@ -141,12 +141,12 @@ TEST(Judge, NoIgnoreOfAnotherIdRemovesAnError) {
     for (const Fault& first : faults()) {
         for (const Fault* second = &first; second != faults().data() + faults().size(); ++second) {
             const Snapshot step = second == &first ? step_with({&first}) : step_with({&first, second});
-            const Job job = derive_job(step);
-            const Assessment whole = judge(job);
+            const auto run = derive_run(step);
+            const Assessment whole = judge(run);
             for (const Finding& ignored : whole.findings) {
                 std::set<std::string> others = errors_anywhere(whole);
                 others.erase(ignored.id);
-                const Assessment rest = judge(job, {ignored.id});
+                const Assessment rest = judge(run, {ignored.id});
                 EXPECT_THAT(errors_anywhere(rest), ::testing::IsSupersetOf(others))
                     << first.name << " and " << second->name << ", without " << ignored.id;
                 EXPECT_EQ(rest.exit_status(false), others.empty() ? 0 : 1);

@@ -1,9 +1,9 @@
 #include <map>
 
-#include "base/files.h"
+#include "base/json_codec.h"
 #include "base/lists.h"
+#include "os/files.h"
 #include "site/site.h"
-#include "store/json_codec.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/jobs.h"

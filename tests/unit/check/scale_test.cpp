@@ -27,29 +27,29 @@ TEST(Scale, AHealthyJobFoldsIntoOneScreen) {
 }
 
 TEST(Scale, NamesExactlyTheOddNodes) {
-    const Snapshot job = Simulation{simulated_nodes, make_odd_nodes}.run();
-    EXPECT_THAT(alarms(job),
+    const Snapshot run = Simulation{simulated_nodes, make_odd_nodes}.run();
+    EXPECT_THAT(alarms(run),
                 ElementsAre("cores-shared", "gpu-missing", "memory-bound-far", "node-differs", "probe-failed"));
     int kind = 0;
     for (const char* const id : {"gpu-missing", "node-differs", "cores-shared", "memory-bound-far", "probe-failed"}) {
-        EXPECT_EQ(finding(job, id).hosts, odd_hosts(kind++)) << id;
+        EXPECT_EQ(finding(run, id).hosts, odd_hosts(kind++)) << id;
     }
-    EXPECT_THAT(table_of(job), HasSubstr("580 alike"));
-    EXPECT_EQ(finding(job, "gpu-missing").severity, Severity::error) << "it leaves a rank without a GPU";
+    EXPECT_THAT(table_of(run), HasSubstr("580 alike"));
+    EXPECT_EQ(finding(run, "gpu-missing").severity, Severity::error) << "it leaves a rank without a GPU";
 }
 
 TEST(Scale, ADeadNodeInsideTheTreeTakesNoOtherWithIt) {
-    const Snapshot job = Simulation{simulated_nodes, {}, {8, 9, 10, 11, 12, 13, 14, 15}}.run();
-    const Finding silent = finding(job, "rank-silent");
+    const Snapshot run = Simulation{simulated_nodes, {}, {8, 9, 10, 11, 12, 13, 14, 15}}.run();
+    const Finding silent = finding(run, "rank-silent");
     EXPECT_THAT(silent.hosts, ElementsAre("nid000001"));
     EXPECT_THAT(silent.ranks, ElementsAre(8, 9, 10, 11, 12, 13, 14, 15));
-    EXPECT_EQ(count_of(job.hosts), simulated_nodes - 1);
+    EXPECT_EQ(count_of(run.hosts), simulated_nodes - 1);
 }
 
 TEST(Scale, AJobOfUnlikeNodesStillGivesAShortReport) {
-    const Snapshot job = Simulation{100, make_unique_node}.run();
-    EXPECT_EQ(job.layouts.size(), 100U);
-    EXPECT_THAT(table_of(job), HasSubstr("88 more kinds of node"));
+    const Snapshot run = Simulation{100, make_unique_node}.run();
+    EXPECT_EQ(run.layouts.size(), 100U);
+    EXPECT_THAT(table_of(run), HasSubstr("88 more kinds of node"));
 }
 
 TEST(Nodes, OfAnotherMakeAreNotOdd) {
@@ -66,7 +66,7 @@ TEST(Nodes, OfAnotherMakeAreNotOdd) {
 
 TEST(Ignoring, TakesAFindingOutOfTheStatus) {
     const Snapshot step = step_on(site_node("lumi"), {{"1"}, {"1"}});
-    const Assessment assessment = judge(derive_job(step), {"cores-shared"});
+    const Assessment assessment = judge(derive_run(step), {"cores-shared"});
     EXPECT_EQ(assessment.exit_status(true), 0);
     EXPECT_THAT(assessment.ignored, ElementsAre("cores-shared"));
 }

@@ -4,9 +4,8 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "check/judge.h"
-#include "probe/software.h"
+#include "probe/software/software.h"
 #include "support/assertions.h"
 #include "support/programs.h"
 
@@ -49,7 +48,7 @@ protected:
         adjust(snapshot.software.emplace_back(probe()));
         snapshot.layouts.emplace_back().ranks = {rank};
         snapshot.hosts.emplace_back().ranks = {0};
-        const Assessment assessment = judge(derive_job(snapshot));
+        const Assessment assessment = judge(derive_run(snapshot));
         const Finding* const found = assessment.find(id);
         return found == nullptr ? std::nullopt : std::optional(*found);
     }

@@ -1,5 +1,6 @@
-#include "doctor_fixture.h"
-#include "probe/app.h"
+#include "probe/software/app.h"
+#include "support/jobs.h"
+#include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
 namespace {

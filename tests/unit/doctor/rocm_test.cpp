@@ -1,7 +1,7 @@
-#include "base/files.h"
 #include "derive/gfx.h"
-#include "doctor_fixture.h"
-#include "probe/rocm_install.h"
+#include "probe/software/rocm_install.h"
+#include "support/jobs.h"
+#include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
 namespace {
@@ -134,7 +134,7 @@ TEST_F(Doctor, ANodeOfUnknownReleaseIsNotSaidToHaveNoRocm) {
         snapshot.layouts.push_back({0, entry.layout, {}, {rank}});
         snapshot.software.emplace_back(probe()).host_rocm.reset();
     }
-    const Assessment assessment = judge(derive_job(snapshot));
+    const Assessment assessment = judge(derive_run(snapshot));
     ASSERT_NE(assessment.find("rocm-version-mismatch"), nullptr);
     EXPECT_THAT(assessment.find("rocm-version-mismatch")->evidence[1], HasSubstr("unknown: a ROCm of unknown release"));
 }

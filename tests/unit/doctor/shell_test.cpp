@@ -1,5 +1,6 @@
-#include "doctor_fixture.h"
-#include "probe/variables.h"
+#include "probe/software/variables.h"
+#include "support/jobs.h"
+#include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
 namespace {

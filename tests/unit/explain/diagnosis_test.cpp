@@ -1,7 +1,6 @@
-#include "base/files.h"
-#include "base/text.h"
-#include "log_text.h"
+#include "os/files.h"
 #include "support/files.h"
+#include "unit/explain/log_text.h"
 
 namespace stepcheck::test {
 namespace {

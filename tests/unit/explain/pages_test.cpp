@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "explain/markdown.h"
-#include "log_text.h"
+#include "unit/explain/log_text.h"
 
 namespace stepcheck::test {
 namespace {

@@ -1,12 +1,10 @@
 #include <rapidcheck.h>
 
-#include <set>
-
 #include "base/format.h"
 #include "explain/anchor_index.h"
 #include "explain/log_line.h"
 #include "explain/log_reader.h"
-#include "log_text.h"
+#include "unit/explain/log_text.h"
 
 namespace stepcheck::test {
 namespace {

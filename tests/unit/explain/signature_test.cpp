@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "log_text.h"
+#include "unit/explain/log_text.h"
 
 namespace stepcheck::test {
 namespace {

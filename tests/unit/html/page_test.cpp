@@ -1,12 +1,13 @@
-#include "html/page.h"
+#include "report/html/page.h"
 
 #include <gmock/gmock.h>
 
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "html/markup.h"
-#include "html/sketch.h"
+#include "explain/pages.h"
+#include "report/html/markup.h"
+#include "report/html/sketch.h"
 #include "support/jobs.h"
 
 namespace stepcheck::test {
@@ -18,15 +19,15 @@ using ::testing::Not;
 
 constexpr int frontier_nodes = 9408;
 
-std::string page_of(const Job& job, const Assessment& assessment) {
+std::string page_of(const Run& run, const Assessment& assessment) {
     Output out;
-    write_html(out, {job, assessment, true});
+    write_html(out, {run, assessment, true});
     return out.text();
 }
 
 std::string page_of(const Snapshot& snapshot) {
-    const Job job = derive_job(snapshot);
-    return page_of(job, judge(job));
+    const auto run = derive_run(snapshot);
+    return page_of(run, judge(run));
 }
 
 int occurrences(const std::string& text, const std::string& part) {
@@ -42,17 +43,17 @@ Snapshot crossed_step() {
 
 /// A job whose hosts take the kinds of `kinds` in turn, so that no host list folds.
 Snapshot large_job(const std::vector<Snapshot>& kinds) {
-    Snapshot job = job_of(kinds);
-    const std::vector<Host> patterns = std::exchange(job.hosts, {});
+    Snapshot run = job_of(kinds);
+    const std::vector<Host> patterns = std::exchange(run.hosts, {});
     for (int i = 0; i < frontier_nodes; ++i) {
-        Host& host = job.hosts.emplace_back(patterns[i % patterns.size()]);
+        Host& host = run.hosts.emplace_back(patterns[i % patterns.size()]);
         host.name = strfmt("frontier{:05}", i);
         std::iota(host.ranks.begin(), host.ranks.end(), i * count_of(host.ranks));
     }
-    job.step.nodes = frontier_nodes;
-    job.step.size = frontier_nodes * 8;
-    job.step.host_list.clear();
-    return job;
+    run.step.nodes = frontier_nodes;
+    run.step.size = frontier_nodes * 8;
+    run.step.host_list.clear();
+    return run;
 }
 
 TEST(Markup, EscapesTextAndAttributes) {
@@ -69,13 +70,13 @@ TEST(Page, KeepsEveryForeignTextAsText) {
     hardware.cpu_model = hardware.gpus[0].model = hardware.gpus[0].gfx = tag;
     hardware.nics[0].name = "<x>";
     set_variable(snapshot, 3, "HIP_VISIBLE_DEVICES", tag);
-    const Job job = derive_job(snapshot);
-    Assessment assessment = judge(job);
+    const auto run = derive_run(snapshot);
+    Assessment assessment = judge(run);
     assessment.findings.push_back(
         {.summary = tag, .evidence = {tag}, .fix = tag, .ranks = {1}, .hosts = {tag}, .id = tag});
     assessment.not_checked.push_back({tag, tag});
 
-    const std::string page = page_of(job, assessment);
+    const std::string page = page_of(run, assessment);
     EXPECT_THAT(page, Not(HasSubstr("<x>")));
     EXPECT_GT(occurrences(page, "&lt;x&gt;"), 20);
 }
@@ -102,7 +103,7 @@ TEST(Page, LinksAFindingThatNamesNoHostToItsRanks) {
     const Snapshot snapshot = job_of({healthy_step(), healthy_step()});
     Assessment assessment;
     assessment.findings.push_back({.ranks = {11}, .id = "of-the-job"});
-    EXPECT_THAT(page_of(derive_job(snapshot), assessment), HasSubstr("<a href=\"#kind-1-rank-3\">rank 11</a>"));
+    EXPECT_THAT(page_of(derive_run(snapshot), assessment), HasSubstr("<a href=\"#kind-1-rank-3\">rank 11</a>"));
 }
 
 TEST(Page, HasTablesButNoDrawingWhereTheNodeIsUnknown) {
@@ -115,8 +116,8 @@ TEST(Sketch, JoinsTheRanksOfACrowdedL3GroupByTheirGpu) {
     std::vector<RankSpec> ranks;
     for (int core = 1; core < 8; ++core) ranks.push_back({std::to_string(core), {core == 7 ? 0 : 4}});
     const Snapshot snapshot = step_on(site_node("lumi"), ranks);
-    const Job job = derive_job(snapshot);
-    const Sketch sketch = sketch_node(job, job.nodes[0], judge(job), "kind");
+    const auto run = derive_run(snapshot);
+    const Sketch sketch = sketch_node(run, run.classes[0], judge(run), "kind");
     const std::vector<const Chip*> chips = chips_of(sketch);
     ASSERT_EQ(chips.size(), 2);
     EXPECT_EQ(chips[0]->positions, numbers_below(6));
@@ -129,8 +130,8 @@ TEST(Sketch, TellsCoresOutsideTheJobFromReservedOnes) {
     snapshot.site = {};
     snapshot.layouts[0].allocation = {
         .cpuset = cpus("1-7,65-71"), .job_cpus{}, .job_cpu_count{}, .step_cpu_count{}, .gpu_count{}};
-    const Job job = derive_job(snapshot);
-    const Sketch sketch = sketch_node(job, job.nodes[0], judge(job), "kind");
+    const auto run = derive_run(snapshot);
+    const Sketch sketch = sketch_node(run, run.classes[0], judge(run), "kind");
     EXPECT_EQ(to_string(sketch.foreign), "0,8-64,72-127");
     EXPECT_TRUE(sketch.reserved.empty());
 }
@@ -138,8 +139,8 @@ TEST(Sketch, TellsCoresOutsideTheJobFromReservedOnes) {
 TEST(Sketch, KeepsAGpuOfUnknownPlaceOutOfTheDomains) {
     Snapshot snapshot = healthy_step();
     snapshot.hardware[0].gpus[4].nearest_cpus = {};
-    const Job job = derive_job(snapshot);
-    const Sketch sketch = sketch_node(job, job.nodes[0], judge(job), "kind");
+    const auto run = derive_run(snapshot);
+    const Sketch sketch = sketch_node(run, run.classes[0], judge(run), "kind");
     EXPECT_EQ(sketch.bands.back().title, "Unplaced");
     EXPECT_EQ(sketch.bands.back().gcds, std::vector{4});
     EXPECT_EQ(chips_of(sketch)[0]->reach, Reach::unjudged);

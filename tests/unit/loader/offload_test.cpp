@@ -1,4 +1,4 @@
-#include "loader/offload.h"
+#include "probe/software/loader/offload.h"
 
 #include <sys/mman.h>
 #include <zlib.h>
@@ -6,9 +6,8 @@
 
 #include <random>
 
-#include "base/files.h"
-#include "base/lists.h"
-#include "loader/resolver.h"
+#include "os/files.h"
+#include "probe/software/loader/resolver.h"
 #include "support/assertions.h"
 #include "support/programs.h"
 

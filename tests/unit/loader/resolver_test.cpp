@@ -1,12 +1,10 @@
-#include "loader/resolver.h"
+#include "probe/software/loader/resolver.h"
 
 #include <sys/stat.h>
 
-#include "base/child.h"
-#include "base/files.h"
-#include "base/lists.h"
 #include "base/text.h"
-#include "loader/elf.h"
+#include "os/child.h"
+#include "os/files.h"
 #include "support/assertions.h"
 #include "support/programs.h"
 

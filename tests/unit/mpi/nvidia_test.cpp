@@ -1,8 +1,6 @@
-#include "probe/nvidia.h"
+#include "probe/node/nvidia.h"
 
-#include "base/lists.h"
-#include "derive/visibility.h"
-#include "probe/hardware.h"
+#include "probe/node/hardware.h"
 #include "support/assertions.h"
 #include "support/files.h"
 

@@ -1,8 +1,8 @@
 // Snapshots of `stepcheck mpi` with two ranks on a real NVIDIA H100.
 
-#include "base/files.h"
 #include "derive/gpu_aware.h"
-#include "store/snapshot_file.h"
+#include "os/files.h"
+#include "snapshot/snapshot_file.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/jobs.h"
@@ -14,7 +14,7 @@ Snapshot h100(const std::string& name) {
     return parse_snapshot(read_file(source_path("tests/cases/h100-" + name + "/snapshot.json")).value(), "");
 }
 
-GpuAware status_of(const Snapshot& snapshot) { return gpu_support(derive_job(snapshot)).status; }
+GpuAware status_of(const Snapshot& snapshot) { return gpu_support(derive_run(snapshot)).status; }
 
 TEST(H100, GivesTheRecordedReports) {
     for (const std::string name : {"openmpi4-no", "openmpi5-off", "openmpi5-verified"}) {

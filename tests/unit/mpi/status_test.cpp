@@ -22,7 +22,7 @@ Snapshot step_with_mpi(const std::string& description, const Values& readings = 
 
 MpiSetup& setup_of(Snapshot& snapshot) { return snapshot.software[0].mpi; }
 
-GpuSupport support_of(const Snapshot& snapshot) { return gpu_support(derive_job(snapshot)); }
+GpuSupport support_of(const Snapshot& snapshot) { return gpu_support(derive_run(snapshot)); }
 
 /// A program for ROCm 6 on Cray MPICH, with GPU support requested and no GTL.
 Snapshot cray_program_step() {

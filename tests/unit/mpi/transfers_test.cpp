@@ -58,7 +58,7 @@ TEST(Pairing, IsMutualLinearAndLeavesNoRankWithAGpuOut) {
 
 TEST(LinkClasses, CoverEveryPackageAndTheNetwork) {
     const Snapshot snapshot = tested_nodes(healthy_step(), 4);
-    const std::vector<LinkClass> classes = link_classes(derive_job(snapshot));
+    const std::vector<LinkClass> classes = link_classes(derive_run(snapshot));
     EXPECT_EQ(classes.front().name, "in a package");
     EXPECT_EQ(classes.front().pairs.size(), 4 * 4);
     EXPECT_THAT(classes[1].name, HasSubstr("in a node"));

@@ -1,14 +1,12 @@
-#include "plan/plan.h"
-
 #include <bit>
 #include <map>
 #include <random>
 
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "derive/locality.h"
+#include "os/files.h"
 #include "plan/assignment.h"
 #include "plan/planned_step.h"
 #include "site/site.h"

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "base/host_list.h"
 #include "base/lists.h"
 #include "derive/visibility.h"
-#include "stepcheck/host_list.h"
 #include "support/assertions.h"
 #include "support/jobs.h"
 

@@ -1,8 +1,8 @@
-#include "probe/launcher.h"
+#include "probe/process/launcher.h"
 
 #include "base/format.h"
 #include "base/text.h"
-#include "probe/slurm.h"
+#include "probe/process/slurm.h"
 #include "support/assertions.h"
 
 namespace stepcheck::test {
@@ -17,9 +17,8 @@ Environment from_words(const std::string& assignments) {
 
 /// The launcher, the rank of the size, and the local id of the local size.
 std::string launch_of(const std::string& assignments) {
-    const Launch launch = read_launch(from_words(assignments));
-    return strfmt("{} {}/{} {}/{}", launch.launcher, launch.rank, launch.size, launch.local_id,
-                  launch.local_size.value_or(0));
+    const Task task = read_task(from_words(assignments));
+    return strfmt("{} {}/{} {}/{}", task.launcher, task.rank, task.size, task.local_id, task.local_size.value_or(0));
 }
 
 const std::string slurm_task =
@@ -56,9 +55,9 @@ TEST(Launcher, TakesAShellInAJobForNoStep) {
 }
 
 TEST(Slurm, FindsThisNodesShareOfTheJob) {
-    const std::string job = "SLURM_JOB_NODELIST=n[08-11] SLURM_JOB_CPUS_PER_NODE=16(x2),4,8";
-    EXPECT_EQ(read_allocation(from_words(job + " SLURMD_NODENAME=n10")).job_cpu_count, 4);
-    EXPECT_EQ(read_allocation(from_words(job)).job_cpu_count, std::nullopt) << "an salloc shell on a login node";
+    const std::string run = "SLURM_JOB_NODELIST=n[08-11] SLURM_JOB_CPUS_PER_NODE=16(x2),4,8";
+    EXPECT_EQ(read_allocation(from_words(run + " SLURMD_NODENAME=n10")).job_cpu_count, 4);
+    EXPECT_EQ(read_allocation(from_words(run)).job_cpu_count, std::nullopt) << "an salloc shell on a login node";
     EXPECT_EQ(count_for_node("2(x", 0), std::nullopt);
 }
 

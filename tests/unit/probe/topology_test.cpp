@@ -1,9 +1,9 @@
-#include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "derive/locality.h"
-#include "probe/hardware.h"
+#include "os/files.h"
+#include "probe/node/hardware.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/jobs.h"
@@ -24,8 +24,7 @@ protected:
     static Hardware from_kfd(const std::string& name) {
         const ScratchDirectory scratch;
         const std::string archive = shared_path("data/topologies/kfd/" + name + ".tar.gz").value_or("");
-        Child tar = Child::spawn({"tar", "-xf", archive, "-C", scratch.path(), "--exclude=caches"},
-                                 Environment::of_this_process());
+        Child tar = Child::spawn({"tar", "-xf", archive, "-C", scratch.path(), "--exclude=caches"}, own_environment());
         EXPECT_TRUE(tar.finish(Deadline::never()).succeeded());
         Topology topology;
         topology.hardware.numa = {{0, CpuSet{0}}, {1, CpuSet{1}}};

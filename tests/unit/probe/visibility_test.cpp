@@ -1,9 +1,9 @@
 #include "derive/visibility.h"
 
-#include "base/files.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "derive/uuids.h"
+#include "model/uuids.h"
+#include "os/files.h"
 #include "support/assertions.h"
 #include "support/files.h"
 #include "support/jobs.h"
@@ -69,11 +69,11 @@ TEST(Uuids, DoNotKeepEqualNodesApart) {
         set_variable(*node, 0, "ROCR_VISIBLE_DEVICES", node->hardware[0].gpus[4].uuid);
         node->hosts[0].gpu_uuids = replace_uuids(node->hardware[0], node->layouts[0].ranks);
     }
-    const Snapshot job = job_of({one, other});
-    ASSERT_EQ(job.layouts.size(), 1U);
-    EXPECT_THAT(alarms(job), IsEmpty());
+    const Snapshot run = job_of({one, other});
+    ASSERT_EQ(run.layouts.size(), 1U);
+    EXPECT_THAT(alarms(run), IsEmpty());
     EXPECT_EQ(
-        restore_uuids(job.layouts[0].ranks[0].variables.at("ROCR_VISIBLE_DEVICES"), job.hardware[0], job.hosts[1]),
+        restore_uuids(run.layouts[0].ranks[0].variables.at("ROCR_VISIBLE_DEVICES"), run.hardware[0], run.hosts[1]),
         "GPU-4eb70592bfd1684f");
 }
 
@@ -81,7 +81,7 @@ TEST(Partitions, WithOneAddressAreToldApartByTheFilters) {
     Hardware hardware = site_node("tuolumne");
     hardware.gpus.resize(1);
     for (const int partition : {1, 2}) hardware.gpus.emplace_back(Gpu(hardware.gpus[0])).partition = partition;
-    EXPECT_THAT(derive_job(step_on(hardware, {{"1", {2, 1}}})).nodes[0].gcds_of(0), ElementsAre(2, 1));
+    EXPECT_THAT(derive_run(step_on(hardware, {{"1", {2, 1}}})).classes[0].gcds_of(0), ElementsAre(2, 1));
 }
 
 }  // namespace

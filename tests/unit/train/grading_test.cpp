@@ -2,9 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "base/format.h"
-#include "base/lists.h"
-#include "base/text.h"
 #include "plan/planned_step.h"
 #include "support/jobs.h"
 

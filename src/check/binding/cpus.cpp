@@ -1,0 +1,165 @@
+// Whether each rank has CPUs of its own, and enough of them.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "check/wording.h"
+#include "derive/locality.h"
+#include "plan/replan.h"
+#include "slurm/releases.h"
+
+namespace stepcheck {
+namespace {
+
+Verdict ranks_unbound(const Run& run, const NodeClass& node) {
+    if (const auto gap = lacks_ranks(node)) return *gap;
+    if (node.ranks.size() < 2) return NotApplicable{};
+    const std::vector<int> ranks = ranks_where(node, [&](int i) { return is_unbound(node, i); });
+    if (ranks.empty()) return Passed{};
+    const CpuSet& cpus = node.ranks[ranks.front()].cpus;
+    const std::vector<int> domains = numa_domains_of(node.hardware, cpus);
+    // Within one domain, as on a laptop, the kernel places processes well enough.
+    if (domains.size() < 2 || !replan(node, resources_of(run, node))) return NotApplicable{};
+    return Finding{
+        .summary = strfmt("{} {} not bound, and can drift away from {} memory{}", share_of_ranks(node, ranks),
+                          ranks.size() == 1 ? "is" : "are", ranks.size() == 1 ? "its" : "their",
+                          node.gcds_of(ranks.front()).empty() ? "" : " and GPUs"),
+        .evidence = {strfmt("rank {} may run on {}, in NUMA domains {}", node.number_of(ranks.front()),
+                            core_words(node.hardware, cpus), number_ranges(domains))},
+        .ranks = ranks,
+        .rebinding = Rebinding{}};
+}
+
+/// Ranks that are linked by the cores they have in common.
+struct Crowd {
+    std::vector<int> ranks;
+    CpuSet cores;
+    CpuSet cpus;
+};
+
+std::vector<Crowd> find_crowds(const NodeClass& node) {
+    std::vector<Crowd> crowds;
+    for (int i = 0; i < count_of(node.ranks); ++i) {
+        Crowd joined{{i}, whole_cores(node.hardware, node.ranks[i].cpus), node.ranks[i].cpus};
+        std::erase_if(crowds, [&, own = joined.cores](const Crowd& crowd) {
+            if (!crowd.cores.intersects(own)) return false;
+            append(joined.ranks, crowd.ranks);
+            joined.cores |= crowd.cores;
+            joined.cpus |= crowd.cpus;
+            return true;
+        });
+        crowds.push_back(std::move(joined));
+    }
+    std::erase_if(crowds, [](const Crowd& crowd) { return crowd.ranks.size() < 2; });
+    return crowds;
+}
+
+/// Whether threads of two ranks are pinned to one CPU, as when ranks with one mask each start at its first place.
+bool pinned_together(const NodeClass& node, const Crowd& crowd) {
+    CpuSet taken;
+    for (const int i : crowd.ranks) {
+        if (!node.ranks[i].team) continue;
+        CpuSet own;
+        for (const Thread& thread : node.ranks[i].team->pinned) {
+            if (core_count(node.hardware, thread.cpus) == 1) own |= thread.cpus;
+        }
+        if (taken.intersects(own)) return true;
+        taken |= own;
+    }
+    return false;
+}
+
+/// Sharing a mask is fine while it has room for all. Without OMP_NUM_THREADS the threads are unknown: a rank is taken
+/// to want all of its cores only if others lie idle, since a launcher that binds to whole packages leaves none.
+bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle) {
+    int wanted = 0;
+    for (const int i : crowd.ranks) {
+        const Rank& rank = node.ranks[i];
+        const int assumed = cores_idle && !is_unbound(node, i) ? core_count(node.hardware, rank.cpus) : 1;
+        wanted += std::min(requested_threads(rank).value_or(assumed), rank.cpus.size());
+    }
+    return wanted > (cores_idle ? core_count(node.hardware, crowd.cores) : crowd.cpus.size()) ||
+           pinned_together(node, crowd);
+}
+
+Verdict cores_shared(const Run& run, const NodeClass& node) {
+    if (const auto gap = lacks_ranks(node)) return *gap;
+    if (node.ranks.size() < 2) return NotApplicable{};
+    std::vector<Crowd> crowds = find_crowds(node);
+    if (crowds.empty()) return Passed{};
+    const Resources resources = resources_of(run, node);
+    const int idle = core_count(node.hardware, resources.cpus - whole_cores(node.hardware, cpus_in_use(node)));
+    std::erase_if(crowds, [&](const Crowd& crowd) { return !competes(node, crowd, idle > 0); });
+    if (crowds.empty()) return Passed{};
+
+    Finding finding;
+    for (const Crowd& crowd : crowds) append(finding.ranks, crowd.ranks);
+    finding.summary = strfmt("{} compete for cores", share_of_ranks(node, finding.ranks));
+    const Crowd& example = crowds.front();
+    finding.evidence.push_back(strfmt("ranks {} share {}{}",
+                                      number_ranges(mapped(example.ranks, [&](int i) { return node.number_of(i); })),
+                                      core_words(node.hardware, example.cores),
+                                      idle > 0 ? strfmt(", while the job has {} idle", counted(idle, "core")) : ""));
+    if (replan(node, resources)) {
+        finding.rebinding = Rebinding{};
+    } else {
+        finding.severity = Severity::note;
+        finding.evidence.push_back(strfmt("the job has only {} here for {} ranks, which allows nothing better",
+                                          counted((resources.cpus | resources.spare).size(), "CPU"),
+                                          node.ranks.size()));
+    }
+    return finding;
+}
+
+Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
+    const auto asked = [&](int i) { return cpus_per_task(node.ranks[i]).value_or(0); };
+    if (run.step.launcher != "srun" || run.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
+    if (const auto gap = lacks_topology(node)) return *gap;
+    // Slurm 22.05 reports one component's count to all of a heterogeneous job. A map is the user's own choice.
+    const bool inherits = run.step.slurm && inherits_cpus_per_task(*run.step.slurm);
+    if (inherits || run.step.variables.contains("SLURM_HET_SIZE") ||
+        lookup(node.ranks[0].variables, "SLURM_CPU_BIND_TYPE").value_or("").starts_with("map")) {
+        return NotApplicable{};
+    }
+    const std::vector<int> ranks = ranks_where(node, [&](int i) {
+        return node.ranks[i].cpus.size() < asked(i) && core_count(node.hardware, node.ranks[i].cpus) == 1;
+    });
+    if (ranks.size() < node.ranks.size()) return Passed{};
+    return Finding{.summary = strfmt("the job asked for {} CPUs a task, but srun gave each rank one core", asked(0)),
+                   .evidence = {strfmt("rank {} runs on {}, with SLURM_CPUS_PER_TASK={}", node.number_of(0),
+                                       core_words(node.hardware, node.ranks[0].cpus), asked(0)),
+                                "in Slurm 22.05 and 23.02, srun does not take --cpus-per-task from sbatch or salloc"},
+                   .ranks = ranks,
+                   .rebinding = Rebinding{std::min(asked(0), CpuSet::capacity)}};
+}
+
+/// What torchrun finds when srun gave its one task the default single core.
+Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
+    if (run.step.launcher != "srun" || node.ranks.size() != 1 || node.gcds_of(0).size() < 2) return NotApplicable{};
+    if (const auto gap = lacks_topology(node)) return *gap;
+    if (core_count(node.hardware, node.ranks[0].cpus) > 1) return Passed{};
+    return Finding{.severity = Severity::note,
+                   .summary = strfmt("the only task on the node has one core for {} GPUs", node.gcds_of(0).size()),
+                   .evidence = {"workers that it starts, as torchrun does, will all share that core",
+                                "start one task for each GPU, or give this one more cores with srun's -c"},
+                   .ranks = {0}};
+}
+
+}  // namespace
+
+std::vector<Check> cpus_checks() {
+    return {
+        {.id = "cpus-per-task-not-inherited", .of_node = cpus_per_task_not_inherited, .needs_step = true},
+        {.id = "ranks-unbound", .of_node = ranks_unbound, .needs_step = true},
+        {.id = "cores-shared",
+         .of_node = cores_shared,
+         .explained_by = {"ranks-unbound", "cpus-per-task-not-inherited"},
+         .needs_step = true},
+        {.id = "one-core-for-many-gpus",
+         .of_node = one_core_for_many_gpus,
+         .explained_by = {"cpus-per-task-not-inherited"},
+         .needs_step = true},
+    };
+}
+
+}  // namespace stepcheck

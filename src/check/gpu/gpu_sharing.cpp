@@ -1,0 +1,139 @@
+// How the ranks of a node share its GPUs, and whether they can reach each other's.
+
+#include <map>
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "check/wording.h"
+#include "derive/resources.h"
+#include "derive/terms.h"
+#include "slurm/releases.h"
+
+namespace stepcheck {
+namespace {
+
+/// The ranks that see each distinct set of GPUs. Ranks that see none are left out.
+std::map<std::vector<int>, std::vector<int>> ranks_by_gpus(const NodeClass& node) {
+    std::map<std::vector<int>, std::vector<int>> groups;
+    for (int i = 0; i < count_of(node.ranks); ++i) groups[sorted_set(node.gcds_of(i))].push_back(i);
+    groups.erase(std::vector<int>{});
+    return groups;
+}
+
+std::optional<Verdict> unfit_for_comparing(const NodeClass& node) {
+    if (node.hardware.gpus.size() < 2 || node.ranks.size() < 2) return NotApplicable{};
+    if (const auto gap = lacks_ranks(node)) return *gap;
+    if (const auto gap = lacks_gpus(node)) return *gap;
+    return std::nullopt;
+}
+
+std::string sharers_words(const NodeClass& node, const std::vector<int>& gcds, const std::vector<int>& ranks) {
+    return strfmt("{} {} {} {}", ranks.size() == 1 ? "rank" : "ranks",
+                  number_ranges(mapped(ranks, [&](int i) { return node.number_of(i); })),
+                  ranks.size() == 1 ? "has" : "share", gcd_words(node.hardware, gcds));
+}
+
+Verdict gpu_idle(const Run& run, const NodeClass& node) {
+    if (const auto verdict = unfit_for_comparing(node)) return *verdict;
+    Finding finding;
+    std::vector<int> seen;
+    for (const auto& [gcds, ranks] : ranks_by_gpus(node)) {
+        append(seen, gcds);
+        if (ranks.size() <= gcds.size()) continue;
+        append(finding.ranks, ranks);
+        if (finding.evidence.empty()) finding.evidence.push_back(sharers_words(node, gcds, ranks));
+    }
+    if (finding.ranks.empty()) return Passed{};
+    seen = sorted_set(seen);
+    std::vector<int> idle = resources_of(run, node).gcds;
+    std::erase_if(idle, [&](int gcd) { return has(seen, gcd); });
+    // Slurm may give a count of the job's GPUs where nothing says which they are.
+    const int count =
+        std::max(count_of(idle),
+                 std::min(node.layout.allocation.gpu_count.value_or(0), count_of(node.hardware.gpus)) - count_of(seen));
+    if (count <= 0) return Passed{};
+    finding.summary = strfmt("no rank sees {} of the job's {} GPUs on a node, while others are shared", count,
+                             count + count_of(seen));
+    if (!idle.empty()) finding.evidence.push_back(strfmt("nobody has {}", gcd_words(node.hardware, idle)));
+    finding.rebinding = Rebinding{};
+    return finding;
+}
+
+Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
+    if (const auto verdict = unfit_for_comparing(node)) return *verdict;
+    const auto groups = ranks_by_gpus(node);
+    // Which of several GPUs a rank will use is not known.
+    if (groups.empty() || any(groups, [](const auto& group) { return group.first.size() > 1; })) return NotApplicable{};
+    const auto [least, most] = std::minmax_element(
+        groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    if (most->second.size() <= least->second.size() + 1) return Passed{};
+    Finding finding{
+        .summary = strfmt("one GPU has {} ranks while another has {}", most->second.size(), least->second.size()),
+        .evidence = {strfmt("{}, and {}", sharers_words(node, most->first, most->second),
+                            sharers_words(node, least->first, least->second))},
+        .rebinding = Rebinding{}};
+    for (const auto& [gcds, ranks] : groups) {
+        if (ranks.size() > least->second.size() + 1) append(finding.ranks, ranks);
+    }
+    return finding;
+}
+
+/// What in this job passes GPU memory between the processes of a node, or "".
+std::string ipc_user(const NodeClass& node) {
+    const auto variable = [&](const char* name) { return lookup(node.software.variables, name).value_or(""); };
+    const bool ipc_off = variable("MPICH_GPU_IPC_ENABLED") == "0" || variable("MPICH_SMP_SINGLE_COPY_MODE") == "NONE";
+    const std::optional<App>& app = node.software.app;
+    const bool without_mpi = app && app->is_known && !app->is_python && app->mpi_library.empty();
+    if (variable("MPICH_GPU_SUPPORT_ENABLED") == "1" && !ipc_off && !without_mpi)
+        return "GPU-aware MPI (MPICH_GPU_SUPPORT_ENABLED=1)";
+    return app && !app->rccl_library.empty() ? "RCCL" : "";
+}
+
+Verdict gpu_ipc_blocked(const Run& run, const NodeClass& node) {
+    if (node.hardware.gpus.size() < 2 || node.ranks.size() < 2) return NotApplicable{};
+    std::vector<int> in_use;
+    for (int i = 0; i < count_of(node.ranks); ++i) append(in_use, node.gcds_of(i));
+    in_use = sorted_set(in_use);
+    const auto hidden_from = [&](int i) {
+        std::vector<int> hidden = in_use;
+        std::erase_if(hidden, [&](int gcd) { return !has(node.ranks[i].denied_gcds, gcd); });
+        return hidden;
+    };
+    const std::vector<int> ranks =
+        ranks_where(node, [&](int i) { return !node.gcds_of(i).empty() && !hidden_from(i).empty(); });
+    if (ranks.empty()) {
+        const auto gap = lacks_gpus(node);
+        return gap ? Verdict{*gap} : Passed{};
+    }
+    const std::string user = ipc_user(node);
+    Finding finding{
+        .severity = user.empty() ? Severity::note : Severity::warning,
+        .summary = "device cgroups hide the ranks' GPUs from each other, so they cannot share GPU memory",
+        .evidence = {strfmt("rank {} has {}, and cannot open {}", node.number_of(ranks.front()),
+                            gcd_words(node.hardware, node.gcds_of(ranks.front())),
+                            gcd_words(node.hardware, hidden_from(ranks.front()))),
+                     user.empty() ? "this matters only to GPU-aware MPI and RCCL" : user + " needs that within a node"},
+        .ranks = ranks,
+        .rebinding = Rebinding{}};
+    if (run.step.slurm && has_task_sharing(*run.step.slurm)) {
+        finding.evidence.emplace_back(
+            "--gres-flags=allow-task-sharing on your srun line also lifts it, but may change which GPU a rank gets");
+    }
+    return finding;
+}
+
+}  // namespace
+
+std::vector<Check> gpu_sharing_checks() {
+    return {
+        {.id = "gpu-idle",
+         .of_node = gpu_idle,
+         .explained_by = {"visible-devices-stacked", "visible-devices-invalid"},
+         .needs_step = true},
+        {.id = "gpu-shared-unevenly", .of_node = gpu_shared_unevenly, .explained_by = {"gpu-idle"}, .needs_step = true},
+        {.id = "gpu-ipc-blocked", .of_node = gpu_ipc_blocked, .needs_step = true},
+    };
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,128 @@
+// Workers that crashed or hung, and ranks that were never heard from.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "check/wording.h"
+#include "derive/absentees.h"
+
+namespace stepcheck {
+namespace {
+
+/// The first few lines that say something. Open MPI draws boxes of dashes around its messages.
+std::vector<std::string> last_words(const WorkerFailure& failure) {
+    constexpr std::size_t most_lines = 4;
+    std::vector<std::string> lines;
+    for (const std::string& line : split(failure.output, '\n')) {
+        if (line.find_first_not_of("-* \t\r") == std::string::npos || lines.size() == most_lines) continue;
+        lines.push_back("| " + shorten(trim(line), 200));
+    }
+    return lines;
+}
+
+/// The findings that can have brought a worker of this rank down.
+Ids causes_of(const NodeClass& node, const Rank& rank, const WorkerFailure& failure) {
+    Ids causes;
+    if (failure.timed_out) return causes;
+    if (failure.is_of_runtime()) {
+        const auto has_blank_entry = [](const Filter& filter) {
+            return !filter.offered.empty() && !filter.dropped.empty() &&
+                   filter.dropped[0].why == DroppedEntry::Why::blank;
+        };
+        if (any(trace_visibility(node.hardware, rank).filters, has_blank_entry))
+            causes.emplace_back("visible-devices-invalid");
+        causes.emplace_back("rocm-mixed");
+    } else if (failure.worker == "MPI") {
+        const std::string output = to_lower(failure.output);
+        if (!rank.mpi.world_size) causes.emplace_back("launcher-mismatch");
+        if (contains(output, "gtl")) causes.emplace_back("gtl-not-linked");
+        if (contains(output, "gtl") || contains(output, "libamdhip64")) causes.emplace_back("gtl-rocm-mismatch");
+        if (contains(output, "nic_policy")) causes.emplace_back("nic-policy-aborts");
+    }
+    return causes;
+}
+
+void add_advice(Finding& finding, const Run& run, const NodeClass& node, const WorkerFailure& failure) {
+    if (failure.is_waiting_for_others()) {
+        finding.evidence.emplace_back(
+            "MPI_Init waits for every rank, so the cause may be on another node; --no-mpi checks each node alone");
+    } else if (failure.timed_out && (failure.is_of_runtime() || failure.worker == "rocm-smi")) {
+        finding.evidence.emplace_back("a GPU or its driver may be wedged, which takes an administrator");
+        if (node.hosts.size() * 2 <= static_cast<std::size_t>(run.step.nodes))
+            finding.fix = exclusion_fix(run, node.host_names());
+    } else if (failure.worker == "MPI") {
+        finding.evidence.emplace_back(
+            "MPI starts only once in a task; if another program there has used it, give --no-mpi");
+    } else if (failure.timed_out && failure.worker == "software") {
+        finding.evidence.emplace_back(
+            "a directory that PATH, LD_LIBRARY_PATH or another variable names may be on a file system that does not "
+            "answer");
+    }
+}
+
+Finding failure_finding(const Run& run, const NodeClass& node, int rank, const WorkerFailure& failure) {
+    Finding finding{.severity = Severity::error,
+                    .summary = strfmt("the {} worker {}", failure.worker, failure.how),
+                    .evidence = {strfmt("first in rank {} on {}", node.number_of(rank), node.hosts.front()->name)},
+                    .possible_causes = causes_of(node, node.ranks[rank], failure)};
+    append(finding.evidence, last_words(failure));
+    add_advice(finding, run, node, failure);
+    return finding;
+}
+
+/// One part for each way of failing, among the failures that `counts`.
+template <class Predicate>
+Findings failures_where(const Run& run, const NodeClass& node, Predicate counts) {
+    Findings findings;
+    for (int i = 0; i < count_of(node.ranks); ++i) {
+        for (const WorkerFailure& failure : node.ranks[i].failures) {
+            if (!counts(failure)) continue;
+            const Finding own = failure_finding(run, node, i, failure);
+            auto alike = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+                return other.summary == own.summary && other.possible_causes == own.possible_causes;
+            });
+            // A dead file system also stops the workers that load libraries from it, so it leads.
+            const bool leads = failure.worker == "software" && failure.timed_out;
+            if (alike == findings.end()) alike = findings.insert(leads ? findings.begin() : findings.end(), own);
+            alike->ranks.push_back(i);
+        }
+    }
+    return findings;
+}
+
+Verdict probe_failed(const Run& run, const NodeClass& node) {
+    Findings findings =
+        failures_where(run, node, [](const WorkerFailure& failure) { return !failure.is_waiting_for_others(); });
+    // Those that only wait are named if nobody else is.
+    if (findings.empty() && node.complete()) {
+        findings =
+            failures_where(run, node, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
+    }
+    return findings.empty() ? Verdict{Passed{}} : findings;
+}
+
+Verdict rank_silent(const Run& run) {
+    if (run.step.size < 2) return NotApplicable{};
+    const Absentees absent = find_absentees(run);
+    if (absent.count == 0) return Passed{};
+    return Finding{
+        .severity = Severity::error,
+        .summary = strfmt("{} never answered", counted(absent.count, "rank")),
+        .evidence = {"a rank was killed, a node is not responding, or the step runs another program in those ranks"},
+        .ranks = absent.ranks,
+        .hosts = absent.hosts};
+}
+
+}  // namespace
+
+std::vector<Check> probes_checks() {
+    return {
+        {.id = "rank-silent", .of_run = rank_silent, .needs_step = true},
+        {.id = "probe-failed",
+         .of_node = probe_failed,
+         .explained_by = {"launcher-mismatch", "gtl-not-linked", "gtl-rocm-mismatch", "nic-policy-aborts",
+                          "visible-devices-invalid", "rocm-mixed"}},
+    };
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,228 @@
+// Whether a job that wants GPU-aware MPI gets it.
+
+#include "derive/gpu_aware.h"
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "check/check.h"
+#include "derive/transfers.h"
+
+namespace stepcheck {
+namespace {
+
+bool judges_program(const NodeClass& node) { return node.software.mpi.chosen_by == "program"; }
+
+bool starts_with_any(const std::string& name, std::initializer_list<std::string_view> stems) {
+    return any(stems, [&](std::string_view stem) { return base_name(name).starts_with(stem); });
+}
+
+/// Python may load a runtime at any time. One that only the GTL brings in says nothing of the program.
+bool program_may_use_gpus(const NodeClass& node) {
+    const std::optional<App>& app = node.software.app;
+    if (!judges_program(node) || !app || app->is_python || !app->linkage) return true;
+    const auto is_runtime = [](const std::string& name) {
+        return starts_with_any(name, {"libamdhip64", "libhsa-runtime", "libcuda", "libomptarget", "libcrayacc"});
+    };
+    return any(app->linkage->libraries, [&](const Library& library) {
+        return !is_runtime(library.name) && !starts_with_any(library.name, {"libmpi_gtl"}) &&
+               any(library.needed, is_runtime);
+    });
+}
+
+/// Running `stepcheck mpi` with GPUs is asking for it.
+bool tests_device_buffers(const Run& run, const NodeClass& node) {
+    return run.snapshot.command == "mpi" && any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
+}
+
+std::string library_path_fix(const std::string& directories) {
+    return strfmt("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", directories);
+}
+
+std::string craype_accel_for(const NodeClass& node) {
+    const std::vector<Gpu>& gpus = node.hardware.gpus;
+    return gpus.empty() || gpus.front().gfx.empty() ? "" : "craype-accel-amd-" + shell_word(gpus.front().gfx);
+}
+
+/// Relink, preload or unset.
+void add_gtl_remedy(Finding& finding, const Run& run, const NodeClass& node) {
+    const MpiSetup& setup = node.software.mpi;
+    const std::string module = craype_accel_for(node);
+    const bool is_python = node.software.app && node.software.app->is_python;
+    const bool runs_without_gpus = !run.step.launcher.empty() && node.hardware.gpus.empty();
+    if (!program_may_use_gpus(node) || runs_without_gpus) {
+        finding.evidence.emplace_back(runs_without_gpus ? "the node has no GPU, so the variable is not needed"
+                                                        : "the program uses no GPU, so it does not need the variable");
+        finding.fix = "unset MPICH_GPU_SUPPORT_ENABLED";
+    } else if (setup.spare_gtl && gtl_misfit(*setup.spare_gtl, node.software).empty()) {
+        finding.evidence.emplace_back(is_python
+                                          ? "Python was not linked by Cray's compilers, so it needs the GTL preloaded"
+                                          : "to do without the preload, link again with a craype-accel module loaded");
+        finding.fix = strfmt("export LD_PRELOAD={}${{LD_PRELOAD:+:$LD_PRELOAD}}", shell_word(setup.spare_gtl->path));
+    } else {
+        finding.evidence.push_back("a preload will not do: " + (setup.spare_gtl
+                                                                    ? gtl_misfit(*setup.spare_gtl, node.software)
+                                                                    : "no GTL was found on this node"));
+        finding.evidence.emplace_back(
+            "link again with a craype-accel module loaded; with hipcc, add $PE_MPICH_GTL_DIR_* and "
+            "$PE_MPICH_GTL_LIBS_*");
+        finding.evidence.emplace_back("if only host buffers are sent, unset MPICH_GPU_SUPPORT_ENABLED instead");
+        const std::string release = setup.fitting_release.empty() ? "" : "/" + shell_word(setup.fitting_release);
+        finding.fix = strfmt("module load {}cray-mpich{}  # then link the program again",
+                             module.empty() ? "" : module + " ", release);
+    }
+}
+
+Verdict gtl_not_linked(const Run& run, const NodeClass& node) {
+    if (!cray_gpu_support_is_on(node)) return NotApplicable{};
+    const GpuSupport support = gpu_support(node);
+    if (!support.is_cray()) return NotApplicable{};
+    const MpiSetup& setup = node.software.mpi;
+    if (setup.gtl) return Passed{};
+    if (gtl_in_use(setup) != nullptr || support.linked.answer != false)
+        return NotChecked{{"only --app can tell whether your program links the GTL"}};
+
+    Finding finding{.severity = setup.is_optional ? Severity::warning : Severity::error,
+                    .summary = "MPI_Init will abort: GPU support is requested, and Cray's GTL library is not linked",
+                    .evidence = {"MPICH_GPU_SUPPORT_ENABLED=1, and " + support.linked.evidence}};
+    if (setup.is_optional) finding.evidence.emplace_back("that is, once the program imports mpi4py");
+    add_gtl_remedy(finding, run, node);
+    return finding;
+}
+
+void add_pairing_remedy(Finding& finding, const NodeClass& node, const Gtl& gtl) {
+    const MpiSetup& setup = node.software.mpi;
+    if (!setup.fitting_release.empty()) {
+        finding.evidence.push_back(
+            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, to_string(setup.hip_major)));
+        finding.fix = strfmt("module load cray-mpich/{}\n{}", shell_word(setup.fitting_release),
+                             library_path_fix("$CRAY_LD_LIBRARY_PATH"));
+        return;
+    }
+    const bool program_is_bound = judges_program(node) && setup.hip_major != HipAbi::none;
+    finding.evidence.push_back(
+        program_is_bound
+            ? strfmt("build it with ROCm {}, or without the craype-accel module and send host buffers only",
+                     to_string(gtl.hip_major))
+            : strfmt("this cray-mpich goes with ROCm {}", to_string(gtl.hip_major)));
+    const std::string rebuild = program_is_bound ? "  # then build the program again" : "";
+    for (const Module& module : node.software.rocm_modules) {
+        if (hip_abi(module.release()) != gtl.hip_major) continue;
+        finding.fix = "module load " + shell_word(module.full_name()) + rebuild;
+    }
+    if (!finding.fix.empty() || program_is_bound) return;
+    for (const RocmInstall& install : node.software.installs) {
+        if (install.hip_library.empty() || hip_abi(install.version().value_or(Version{})) != gtl.hip_major) continue;
+        finding.fix = library_path_fix(shell_word(install.library_directory));
+    }
+}
+
+Verdict gtl_rocm_mismatch(const Run& /*run*/, const NodeClass& node) {
+    const MpiSetup& setup = node.software.mpi;
+    const Gtl* const gtl = gtl_in_use(setup);
+    const bool is_certain = setup.gtl && (judges_program(node) || setup.gtl_is_preloaded);
+    const bool is_on = cray_gpu_support_is_on(node);
+    // An installed GTL matters only to a job that turns it on, and the worker's own also where it cannot load.
+    const bool stops_worker = setup.gtl && !setup.gtl->finds_hip;
+    if (gtl == nullptr || !(is_certain || stops_worker || (is_on && gpu_support(node).is_cray())))
+        return NotApplicable{};
+    const std::string misfit = gtl_misfit(*gtl, node.software);
+    if (misfit.empty()) return Passed{};
+
+    Finding finding{
+        .severity = is_certain && (is_on || !gtl->finds_hip) ? Severity::error : Severity::warning,
+        .summary = misfit,
+        .evidence = {strfmt("{} needs {}", gtl->path, hip_soname(gtl->hip_major)),
+                     gtl->finds_hip ? "two HIP runtimes would share the process, and not each other's memory"
+                                    : "that is not found, so a program that links the GTL does not start"}};
+    add_pairing_remedy(finding, node, *gtl);
+    return finding;
+}
+
+/// What the transfers showed of an MPI that should not have managed them, and how grave that makes it.
+void add_transfer_evidence(Finding& finding, const Run& run) {
+    const TransferSummary summary = summarize_transfers(run);
+    finding.severity = Severity::error;
+    if (summary.fault != nullptr) {
+        finding.evidence.push_back(
+            strfmt("the test failed in rank {}: {}", summary.fault->from, summary.fault->detail));
+    } else if (!summary.gap) {
+        finding.severity = Severity::warning;
+        finding.evidence.emplace_back(
+            "the bytes arrived only because the CPU can read this GPU's memory, which is slow");
+    }
+}
+
+/// Where device buffers arrived that no CPU can read, the signals were wrong.
+bool transfers_overrule(const Run& run) {
+    if (run.snapshot.transfers.empty()) return false;
+    const TransferSummary summary = summarize_transfers(run);
+    return summary.fault == nullptr && !summary.gap && !summary.cpu_reads_device;
+}
+
+Verdict gpu_aware_off(const Run& run, const NodeClass& node) {
+    const MpiSetup& setup = node.software.mpi;
+    const bool is_tested = tests_device_buffers(run, node);
+    const std::string request = gpu_support_request(node);
+    // Any other value is a choice: a program that stages its buffers, or uses only RCCL, does better with 0.
+    const bool may_have_forgotten = judges_program(node) && setup.gtl && program_may_use_gpus(node) &&
+                                    lookup(setup.switches, "MPICH_GPU_SUPPORT_ENABLED") != "0";
+    if (setup.chosen_by.empty() || !(is_tested || may_have_forgotten || !request.empty())) return NotApplicable{};
+    const GpuSupport support = gpu_support(node);
+    if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
+    if (support.status < GpuAware::off || (!is_tested && setup.chosen_by == "default")) return NotApplicable{};
+    if (support.status != GpuAware::off || transfers_overrule(run)) return Passed{};
+
+    Finding finding{.summary = strfmt("{} can take device buffers, but that is not switched on", support.mpi->title()),
+                    .evidence = {support.reason},
+                    .fix = support.fix};
+    if (is_tested) {
+        add_transfer_evidence(finding, run);
+    } else if (may_have_forgotten) {
+        if (node.software.app && !node.software.app->rccl_library.empty()) finding.severity = Severity::note;
+        finding.evidence.emplace_back("the program links the GTL, and will crash if it hands MPI a device buffer");
+        finding.evidence.emplace_back("if it sends only host buffers, MPICH_GPU_SUPPORT_ENABLED=0 says so");
+    } else {
+        finding.evidence.push_back(request + " asks for it, and is not enough for this library");
+    }
+    if (support.is_cray() && !setup.gtl && judges_program(node)) {
+        finding.fix.clear();
+        add_gtl_remedy(finding, run, node);
+        if (!finding.fix.starts_with("unset")) finding.fix += "\n" + support.fix;
+    }
+    return finding;
+}
+
+Verdict gpu_aware_unavailable(const Run& run, const NodeClass& node) {
+    const MpiSetup& setup = node.software.mpi;
+    const bool is_tested = tests_device_buffers(run, node);
+    const std::string request = gpu_support_request(node);
+    // With nothing to point to an MPI, the one that the worker has may not be the user's.
+    const bool asks = !request.empty() && setup.chosen_by != "default" && program_may_use_gpus(node) &&
+                      (!node.hardware.gpus.empty() || judges_program(node));
+    if (setup.chosen_by.empty() || !(is_tested || asks)) return NotApplicable{};
+    const GpuSupport support = gpu_support(node);
+    if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
+    if (support.status != GpuAware::no || transfers_overrule(run)) return Passed{};
+
+    Finding finding{.summary = strfmt("{} cannot take device buffers: {}", support.mpi->title(), support.reason),
+                    .evidence = {"the library is " + setup.library}};
+    if (!request.empty()) finding.evidence.push_back(request + " asks for GPU support, and changes nothing here");
+    if (is_tested) add_transfer_evidence(finding, run);
+    finding.evidence.emplace_back("use an MPI that was built for this GPU, or have the program copy to host buffers");
+    return finding;
+}
+
+}  // namespace
+
+std::vector<Check> gpu_aware_checks() {
+    return {
+        {.id = "gtl-not-linked", .of_node = gtl_not_linked},
+        {.id = "gtl-rocm-mismatch", .of_node = gtl_rocm_mismatch},
+        {.id = "gpu-aware-off", .of_node = gpu_aware_off},
+        {.id = "gpu-aware-unavailable", .of_node = gpu_aware_unavailable},
+    };
+}
+
+}  // namespace stepcheck

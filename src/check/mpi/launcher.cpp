@@ -1,0 +1,177 @@
+// Whether the launcher and the MPI library fit each other, and whether MPI keeps what the launcher arranged.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "check/wording.h"
+#include "derive/mpi_identity.h"
+#include "launch/launch_line.h"
+#include "model/mpi_names.h"
+
+namespace stepcheck {
+namespace {
+
+/// The library that the worker started, which is what the ranks' facts are of.
+MpiIdentity started_mpi(const NodeClass& node) {
+    const Fact<MpiLibrary>& library = mpi_witness(node).mpi.library;
+    return library ? identify_mpi(library->description) : MpiIdentity{"MPI", ""};
+}
+
+/// The value of srun's --mpi that a library usually needs.
+std::string usual_pmi(const MpiIdentity& mpi) {
+    if (mpi.name == "Cray MPICH") return "cray_shasta";
+    return mpi.name == "Open MPI" ? "pmix" : "pmi2";
+}
+
+bool launcher_fits_mpi(const Run& run, const NodeClass& node) {
+    const MpiIdentity mpi = started_mpi(node);
+    if (run.step.launcher == "mpirun") return mpi.name == "Open MPI";
+    if (run.step.launcher == "mpiexec") return mpi.name != "Open MPI";
+    return run.step.launcher != "srun" || node.software.mpi.pmi == usual_pmi(mpi);
+}
+
+/// The line of a failed MPI_Init that blames PMI, or "". Under a launcher that fits, PMI is named in many other
+/// failures too, so there only Open MPI's word that it was built without counts.
+std::string pmi_complaint(const Rank& rank, bool launcher_fits) {
+    if (rank.mpi.world_size) return "";
+    for (const WorkerFailure& failure : rank.failures) {
+        if (failure.worker != "MPI" || failure.timed_out) continue;
+        for (const std::string& line : split(failure.output, '\n')) {
+            const std::string lower = to_lower(line);
+            const bool names_pmi = contains(lower, "pmi");
+            if (contains(lower, "not built with slurm") || (names_pmi && !launcher_fits))
+                return shorten(trim(line), 160);
+        }
+    }
+    return "";
+}
+
+std::string srun_with(const std::string& pmi, const Run& run, const NodeClass& node) {
+    std::string line = strfmt("srun --mpi={} -N{} -n{}", pmi, std::max(run.step.nodes, 1), run.step.size);
+    if (const auto cpus = to_int(lookup(node.ranks.front().variables, "SLURM_CPUS_PER_TASK").value_or(""))) {
+        line += strfmt(" -c{}", *cpus);
+    }
+    if (node.layout.allocation.gpu_count > 0)
+        line += " " + gpus_option(run.site.gpu_option, *node.layout.allocation.gpu_count);
+    return line + " " + program_word(node);
+}
+
+void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node) {
+    const MpiSetup& setup = node.software.mpi;
+    const MpiIdentity mpi = started_mpi(node);
+    const std::string pmi = usual_pmi(mpi);
+    if (run.step.launcher == "srun" && setup.pmi != pmi) {
+        finding.evidence.push_back(
+            strfmt("srun used --mpi={}, and {} usually needs {}; 'srun --mpi=list' shows what there is", setup.pmi,
+                   mpi.title(), pmi));
+        finding.evidence.emplace_back("only --mpi has to change: keep your other options");
+        finding.fix = srun_with(pmi, run, node);
+        return;
+    }
+    finding.evidence.push_back(run.step.launcher == "srun"
+                                   ? strfmt("this {} was not built for Slurm's {}", mpi.title(), pmi)
+                                   : strfmt("this {} belongs to another MPI than {}", run.step.launcher, mpi.title()));
+    if (mpi.name == "Cray MPICH") {
+        finding.fix = strfmt("srun -n{} {}", run.step.size, program_word(node));
+    } else if (!setup.launcher.empty()) {
+        finding.fix = strfmt("{} -n {} {}", shell_word(setup.launcher), run.step.size, program_word(node));
+    }
+}
+
+Verdict launcher_mismatch(const Run& run, const NodeClass& node) {
+    if (run.step.launcher.empty()) return NotApplicable{};
+    if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) && node.software.mpi.chosen_by == "module") {
+        return NotChecked{{"this build has no worker for Cray MPICH"}};
+    }
+    if (mpi_file_kind(node.software.mpi.library) == MpiFile::standard_abi) return NotChecked{mpi_of(node).error()};
+    const auto miscounts = [&](int i) {
+        const Fact<int>& size = node.ranks[i].mpi.world_size;
+        return size && run.step.size > 1 && *size != run.step.size;
+    };
+    Finding finding{.severity = Severity::error, .ranks = ranks_where(node, miscounts)};
+    const bool fits = launcher_fits_mpi(run, node);
+    const std::vector<int> aborted =
+        ranks_where(node, [&](int i) { return !pmi_complaint(node.ranks[i], fits).empty(); });
+    if (!finding.ranks.empty()) {
+        const int size = *node.ranks[finding.ranks.front()].mpi.world_size;
+        finding.summary = size == 1 ? strfmt("each of the {} tasks is rank 0 of an MPI job of its own", run.step.size)
+                                    : strfmt("the launcher started {} ranks, but MPI counts {}", run.step.size, size);
+    } else if (!aborted.empty()) {
+        finding.summary = "MPI_Init aborts, because the launcher offers no PMI that the library can use";
+        finding.evidence.push_back("| " + pmi_complaint(node.ranks[aborted.front()], fits));
+        finding.ranks = numbers_below(count_of(node.ranks));
+    } else if (run.step.size < 2) {
+        return NotApplicable{};
+    } else {
+        const Fact<int>& size = mpi_witness(node).mpi.world_size;
+        return size ? Verdict{Passed{}} : NotChecked{size.error()};
+    }
+    add_launcher_remedy(finding, run, node);
+    return finding;
+}
+
+Verdict ranks_reordered(const Run& run) {
+    if (run.step.size < 2 || !first_known(run, [](const Rank& rank) { return rank.mpi.world_size; })) {
+        return NotApplicable{};
+    }
+    Finding finding{.severity = Severity::note};
+    for (const Host& host : run.snapshot.hosts) {
+        for (std::size_t i = 0; i < host.launcher_ranks.size(); ++i) {
+            if (host.ranks[i] == host.launcher_ranks[i]) continue;
+            if (finding.ranks.empty()) {
+                finding.evidence.push_back(
+                    strfmt("task {} on {} is MPI's rank {}", host.launcher_ranks[i], host.name, host.ranks[i]));
+            }
+            finding.ranks.push_back(host.ranks[i]);
+        }
+    }
+    if (finding.ranks.empty()) return Passed{};
+    finding.summary =
+        strfmt("MPI numbers {} otherwise than the launcher does", counted(count_of(finding.ranks), "rank"));
+    finding.evidence.emplace_back("binding and wrapper scripts go by the launcher's numbers");
+    if (const auto method = lookup(run.classes.front().software.variables, "MPICH_RANK_REORDER_METHOD")) {
+        finding.evidence.push_back("MPICH_RANK_REORDER_METHOD=" + shell_word(*method) + " asks for this");
+        finding.fix = "unset MPICH_RANK_REORDER_METHOD";
+    }
+    return finding;
+}
+
+std::string affinity_switch(const MpiIdentity& mpi) {
+    if (mpi.name == "MVAPICH") return mpi.version.starts_with("2.") ? "MV2_ENABLE_AFFINITY=0" : "MVP_ENABLE_AFFINITY=0";
+    if (mpi.name == "Intel MPI") return "I_MPI_PIN=0";
+    return mpi.name == "Open MPI" ? "OMPI_MCA_hwloc_base_binding_policy=none" : "";
+}
+
+Verdict mpi_changed_affinity(const Run& /*run*/, const NodeClass& node) {
+    if (!mpi_witness(node).mpi.world_size) return NotApplicable{};
+    const auto changed = [&](int i) { return node.ranks[i].mpi.cpus_after_init.has_value(); };
+    // It is harmless where MPI only narrows a mask that nobody chose, and leaves room for the threads.
+    const auto is_harmed = [&](int i) {
+        const Rank& rank = node.ranks[i];
+        return changed(i) && (!is_unbound(node, i) || requested_threads(rank) > rank.mpi.cpus_after_init->size());
+    };
+    const std::vector<int> harmed = ranks_where(node, is_harmed);
+    const std::vector<int> ranks = harmed.empty() ? ranks_where(node, changed) : harmed;
+    if (ranks.empty()) return Passed{};
+    const Rank& example = node.ranks[ranks.front()];
+    const std::string setting = affinity_switch(started_mpi(node));
+    return Finding{
+        .severity = harmed.empty() ? Severity::note : Severity::warning,
+        .summary = strfmt("MPI_Init moves {} to other CPUs than the map shows", share_of_ranks(node, ranks)),
+        .evidence = {strfmt("rank {} was launched on CPUs {}, and left MPI_Init on {}", node.number_of(ranks.front()),
+                            to_string(example.cpus), to_string(example.mpi.cpus_after_init.value_or(CpuSet{})))},
+        .fix = setting.empty() ? "" : "export " + setting,
+        .ranks = ranks};
+}
+
+}  // namespace
+
+std::vector<Check> launcher_checks() {
+    return {
+        {.id = "launcher-mismatch", .of_node = launcher_mismatch, .needs_step = true},
+        {.id = "ranks-reordered", .of_run = ranks_reordered, .needs_step = true},
+        {.id = "mpi-changed-affinity", .of_node = mpi_changed_affinity, .needs_step = true},
+    };
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,214 @@
+// PyTorch, Ray, RCCL and the kernel caches. Each is judged only where the job shows a sign of using it.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "check/check.h"
+#include "check/shell_fix.h"
+#include "derive/software.h"
+
+namespace stepcheck {
+namespace {
+
+const PythonEnvironment* python_of(const NodeClass& node) {
+    return node.software.app && node.software.app->python ? &*node.software.app->python : nullptr;
+}
+
+std::optional<Version> python_package(const NodeClass& node, const std::string& name) {
+    const PythonEnvironment* const python = python_of(node);
+    if (python == nullptr || !python->packages.contains(name)) return std::nullopt;
+    return Version::parse(python->packages.at(name).version).value_or(Version{});
+}
+
+bool has_only_rocr_filter(const Rank& rank) {
+    return rank.variables.contains("ROCR_VISIBLE_DEVICES") && !rank.variables.contains("HIP_VISIBLE_DEVICES");
+}
+
+bool spans_nodes(const Run& run, const NodeClass& node) {
+    const std::optional<Shell>& shell = node.software.shell;
+    if (shell && shell->job) return shell->job->on_its_nodes && shell->job->nodes > 1;
+    return run.step.nodes > 1 || (!shell && run.snapshot.hosts.size() > 1);
+}
+
+/// The nearest of the series that PyTorch's index has a directory for: 6.0 to 6.4, and 7.0 to 7.2.
+Version wheel_series_for(const Version& rocm) {
+    return std::clamp(Version{rocm.major, rocm.minor}, Version{6, 0}, rocm.major < 7 ? Version{6, 4} : Version{7, 2});
+}
+
+Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
+    const PythonEnvironment* const python = python_of(node);
+    const bool has_nvidia = any(node.hardware.gpus, [](const Gpu& gpu) { return gpu.vendor == "NVIDIA"; });
+    if (python == nullptr || python->torch_build.empty() || !python_package(node, "torch") || has_nvidia)
+        return NotApplicable{};
+    if (python->torch_build == "ROCm") return Passed{};
+    const Software& software = node.software;
+    const bool has_gpus = !node.hardware.gpus.empty();
+    if (!has_gpus && software.installs.empty() && !run.site.node)
+        return NotChecked{{"nothing on this host says that the GPUs are AMD's"}};
+
+    const PythonPackage& torch = python->packages.at("torch");
+    Finding finding;
+    finding.severity = has_gpus && python->torch_build == "CUDA" ? Severity::error : Severity::warning;
+    finding.summary = strfmt("torch {} is a {} build, which cannot use AMD GPUs", torch.version, python->torch_build);
+    finding.evidence.push_back("it is in " + torch.directory);
+    const Version series = wheel_series_for(software.rocm ? software.rocm->version : Version{6, 4});
+    finding.fix =
+        strfmt("{} -m pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/rocm{}.{}",
+               shell_word(python->interpreter), series.major, series.minor);
+    return finding;
+}
+
+Verdict ray_rejects_rocr(const Run& /*run*/, const NodeClass& node) {
+    const std::optional<Version> ray = python_package(node, "ray");
+    if (!ray) return NotApplicable{};
+    const std::vector<int> ranks = indices_where(node.ranks, has_only_rocr_filter);
+    if (*ray < Version{2, 45} || ranks.empty()) return Passed{};
+    const auto& named = python_of(node)->script_names;
+    return Finding{
+        .severity = !named || has(*named, "ray") || has(*named, "vllm") ? Severity::warning : Severity::note,
+        .summary = strfmt("Ray {} stops when it is imported under ROCR_VISIBLE_DEVICES", to_string(*ray)),
+        .evidence = {"Slurm sets the variable for each task, so put these lines in the script that srun starts"},
+        .fix = "export HIP_VISIBLE_DEVICES=\"$ROCR_VISIBLE_DEVICES\"\nunset ROCR_VISIBLE_DEVICES",
+        .ranks = ranks,
+    };
+}
+
+Verdict torch_miscounts_gpus(const Run& /*run*/, const NodeClass& node) {
+    const std::optional<Version> torch = python_package(node, "torch");
+    if (!torch || python_of(node)->torch_build != "ROCm" || node.hardware.gpus.empty()) return NotApplicable{};
+    if (!same_series(*torch, {2, 5}) || !python_package(node, "amdsmi")) return Passed{};
+    const auto selected = [](const Rank& rank) {
+        return count_of(split(rank.variables.at("ROCR_VISIBLE_DEVICES"), ','));
+    };
+    const std::vector<int> ranks = indices_where(node.ranks, [&](const Rank& rank) {
+        const int openable = count_of(node.hardware.gpus) - count_of(rank.denied_gcds);
+        return has_only_rocr_filter(rank) && selected(rank) > 0 && selected(rank) < openable;
+    });
+    if (ranks.empty()) return Passed{};
+    return Finding{
+        .summary = "torch 2.5 counts GPUs through amdsmi, which ignores ROCR_VISIBLE_DEVICES",
+        .evidence = {"torch.cuda.device_count() is then too high, and using the extra devices fails"},
+        .fix = export_line("HIP_VISIBLE_DEVICES", join_numbers(numbers_below(selected(node.ranks[ranks.front()])))),
+        .ranks = ranks,
+    };
+}
+
+Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
+    if (!python_package(node, "torch") || node.ranks.empty()) return NotApplicable{};
+    const auto value_of = [&](const std::string& name) {
+        return to_lower(lookup(node.ranks.front().variables, name).value_or(variable_of(node.software, name)));
+    };
+    std::vector<std::string> binding;
+    for (const std::string name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
+        const std::string value = value_of(name);
+        const bool is_off = name == "KMP_AFFINITY"
+                                ? contains(value, "none") || contains(value, "disabled") || value == "verbose"
+                                : value_of("OMP_PROC_BIND") == "false";
+        if (!value.empty() && !is_off) binding.push_back(name);
+    }
+    if (binding.empty() || all(node.ranks, [](const Rank& rank) { return rank.cpus.size() <= 1; })) return Passed{};
+    Finding finding{
+        .summary = strfmt("with {} set, importing torch pins Python's main thread", join(binding, " and ")),
+        .evidence = {"data loaders and other libraries' threads start later, and inherit that one place"},
+        .fix = "unset " + join(binding, " "),
+    };
+    // Flux's mpibind plugin gives every task these two values, whatever the shell has.
+    if (run.step.launcher == "flux" && value_of("OMP_PLACES") == "threads" && value_of("OMP_PROC_BIND") == "spread") {
+        finding.evidence.emplace_back("mpibind sets them in each task: add the -o option to your own flux line");
+        finding.fix += strfmt("\nflux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
+                              std::max(run.step.nodes, 1), run.step.size);
+    }
+    return finding;
+}
+
+/// RCCL's variables alone do not show that the job uses it, since sites set them for everyone.
+Severity rccl_severity(const Software& software) {
+    return software.app && !software.app->rccl_library.empty() ? Severity::warning : Severity::note;
+}
+
+Verdict rccl_plugin_missing(const Run& run, const NodeClass& node) {
+    const std::optional<RcclNetwork>& network = node.software.rccl;
+    if (!network || !network->has_slingshot || !spans_nodes(run, node)) return NotApplicable{};
+    if (!network->plugin.empty() && network->plugin_lacks.empty()) return Passed{};
+    Finding finding{.severity = rccl_severity(node.software),
+                    .summary = "RCCL will use TCP between nodes instead of Slingshot"};
+    if (!network->other_plugin.empty()) {
+        finding.evidence = {
+            strfmt("this RCCL looks for {}, and the libfabric plugin is {}", network->sought, network->other_plugin)};
+        finding.fix = export_line("NCCL_NET_PLUGIN", network->other_plugin);
+        return finding;
+    }
+    finding.evidence = {network->plugin.empty()
+                            ? network->sought + ", the libfabric plugin, is not on the library path"
+                            : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", ")),
+                        "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
+    if (node.software.variables.contains("LMOD_VERSION")) finding.fix = "module -r spider 'rccl'";
+    return finding;
+}
+
+/// NCCL_SOCKET_IFNAME lists prefixes. A leading ^ inverts the list, and a leading = asks for whole names.
+bool interface_is_chosen(std::string list, const std::string& interface) {
+    const bool inverted = list.starts_with('^');
+    list.erase(0, inverted ? 1 : 0);
+    const bool exact = list.starts_with('=');
+    list.erase(0, exact ? 1 : 0);
+    return inverted != any(split(list, ','), [&](const std::string& name) {
+               return exact ? interface == name : interface.starts_with(name);
+           });
+}
+
+Verdict rccl_interface(const Run& run, const NodeClass& node) {
+    const std::optional<RcclNetwork>& network = node.software.rccl;
+    if (!network || !spans_nodes(run, node)) return NotApplicable{};
+    std::vector<std::string> fast = network->interfaces;
+    std::erase_if(fast, [](const std::string& name) { return !name.starts_with("hsn") && !name.starts_with("hsi"); });
+    const std::string list = variable_of(node.software, "NCCL_SOCKET_IFNAME");
+
+    Finding finding;
+    finding.evidence.push_back("the node has " + join(network->interfaces, ", "));
+    finding.fix = fast.empty() ? "unset NCCL_SOCKET_IFNAME" : export_line("NCCL_SOCKET_IFNAME", join(fast, ","));
+    if (list.empty()) {
+        if (fast.empty() || fast.size() == network->interfaces.size()) return Passed{};
+        finding.severity = Severity::note;  // The program may set it itself.
+        finding.summary = "NCCL_SOCKET_IFNAME is unset, so RCCL may start up over the management network";
+        return finding;
+    }
+    if (any(network->interfaces, [&](const std::string& name) { return interface_is_chosen(list, name); }))
+        return Passed{};
+    finding.summary = strfmt("NCCL_SOCKET_IFNAME={} matches no interface that reaches other nodes", shell_word(list));
+    return finding;
+}
+
+Verdict cache_on_shared_fs(const Run& run, const NodeClass& node) {
+    const std::vector<SharedCache>& caches = node.software.shared_caches;
+    if (caches.empty() || (run.step.size == 1 && !node.software.shell)) return NotApplicable{};
+    Finding finding;
+    const bool is_raced = spans_nodes(run, node) && any(caches, [](const SharedCache& cache) { return cache.in_use; });
+    finding.severity = is_raced ? Severity::warning : Severity::note;
+    finding.summary = strfmt("{} keeps its kernel cache on {}, where ranks race for it", caches.front().library,
+                             caches.front().file_system);
+    FixLines lines;
+    for (const SharedCache& cache : caches) {
+        finding.evidence.push_back(strfmt("{}: {}", cache.variable, cache.path));
+        lines.push_back(strfmt("export {}=\"/tmp/$USER-$SLURM_JOB_ID-{}\"", shell_word(cache.variable),
+                               contains(cache.library, "MIOpen") ? "miopen" : "triton"));
+    }
+    finding.fix = fix_text(lines);
+    return finding;
+}
+
+}  // namespace
+
+std::vector<Check> frameworks_checks() {
+    return {
+        {.id = "torch-not-rocm", .of_node = torch_not_rocm},
+        {.id = "ray-rejects-rocr", .of_node = ray_rejects_rocr},
+        {.id = "torch-miscounts-gpus", .of_node = torch_miscounts_gpus},
+        {.id = "torch-pinned-by-openmp", .of_node = torch_pinned_by_openmp},
+        {.id = "rccl-plugin-missing", .of_node = rccl_plugin_missing},
+        {.id = "rccl-interface", .of_node = rccl_interface},
+        {.id = "cache-on-shared-fs", .of_node = cache_on_shared_fs},
+    };
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,227 @@
+// One host, on which the environment or a program leads to more than one ROCm.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "check/shell_fix.h"
+#include "check/wording.h"
+#include "derive/software.h"
+
+namespace stepcheck {
+namespace {
+
+bool is_hip_part(const RocmPart& part) { return part.name.starts_with("libamdhip64"); }
+
+/// The part whose release the program was built for: a wheel's torch, or else the HIP that it asks for by soname.
+const RocmPart& leading_part(const std::vector<RocmPart>& parts) {
+    for (const std::string_view stem : {"libtorch_hip", "libamdhip64"}) {
+        for (const RocmPart& part : parts) {
+            if (part.name.starts_with(stem)) return part;
+        }
+    }
+    return parts.front();
+}
+
+/// The entries of LD_LIBRARY_PATH, as they are written there, through which these parts were found.
+std::vector<std::string> entries_leading_to(const Software& software, const std::vector<RocmPart>& parts) {
+    std::vector<std::string> entries = split(variable_of(software, "LD_LIBRARY_PATH"), ':');
+    std::erase_if(entries, [&](const std::string& entry) {
+        const std::string directory = entry.substr(0, entry.find_last_not_of('/') + 1);
+        return !any(parts, [&](const RocmPart& part) { return directory_name(part.path) == directory; });
+    });
+    return entries;
+}
+
+FixLines unmixing_lines(const Software& software, const RocmPart& lead, const std::vector<RocmPart>& strays) {
+    const Module* const loaded = software.module("rocm");
+    const auto is_from_module = [&](const RocmPart& stray) {
+        return stray.found_by == "LD_LIBRARY_PATH" && same_series(loaded->release(), stray.release.version);
+    };
+    if (loaded != nullptr && all(strays, is_from_module)) {
+        const Module* const right = rocm_module_for(software, lead.release.version);
+        return {right != nullptr ? load_rocm_line(software, *right)
+                                 : "module unload " + shell_word(loaded->full_name())};
+    }
+    if (any(strays, [](const RocmPart& stray) { return stray.found_by == "RPATH" || stray.found_by == "LD_PRELOAD"; }))
+        return {};
+    const std::vector<std::string> entries = entries_leading_to(software, strays);
+    if (!entries.empty()) return {drop_line(software, "LD_LIBRARY_PATH", entries)};
+    const bool may_help = is_hip_part(lead) && lead.found_by != "LD_LIBRARY_PATH";
+    return !may_help ? FixLines{} : FixLines{prepend_line("LD_LIBRARY_PATH", directory_name(lead.path))};
+}
+
+Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
+    const Software& software = node.software;
+    if (!software.is_probed) return software_unknown();
+    const std::vector<RocmPart>& parts = software.rocm_parts;
+    if (parts.empty() || is_login_side(software)) return NotApplicable{};
+    const RocmPart& lead = leading_part(parts);
+    // A distribution or conda keeps parts of several releases in one prefix, and has made them fit.
+    std::vector<RocmPart> strays = parts;
+    std::erase_if(strays, [&](const RocmPart& part) {
+        const bool is_second_hip = is_hip_part(lead) && is_hip_part(part) && part.name != lead.name;
+        return (part.release.prefix == lead.release.prefix && !is_second_hip) ||
+               same_series(part.release.version, lead.release.version);
+    });
+    if (strays.empty()) return Passed{};
+
+    Finding finding;
+    finding.summary =
+        strfmt("{} would load parts of ROCm {} and {}", software.app ? software.app->path : "a HIP program",
+               to_string(lead.release.version), to_string(strays.front().release.version));
+    const auto describe = [&](const RocmPart& part) {
+        const std::string how = part.found_by == "program" ? "" : ", found by " + part.found_by;
+        finding.evidence.push_back(strfmt("{} is from {}{}", part.name, release_text(part.release), how));
+    };
+    describe(lead);
+    std::for_each(strays.begin(), strays.end(), describe);
+    // A GTL that was built for another ROCm brings a second HIP.
+    const std::optional<Gtl>& gtl = software.mpi.gtl;
+    const auto is_hip_of_gtl = [&](const RocmPart& part) { return gtl && part.name == hip_soname(gtl->hip_major); };
+    if (!any(parts, is_hip_of_gtl) || indices_where(parts, is_hip_part).size() < 2) finding.possible_causes = Ids{};
+    if (any(strays, is_hip_part) && indices_where(parts, is_hip_part).size() > 1) {
+        finding.evidence.emplace_back("its files need two HIP runtimes, so build them all with one ROCm");
+        return finding;
+    }
+    // HIP 5.2 aborts at its first call on the ROCr of 6.3, though the loader takes it: the soname never changes.
+    const auto is_foreign_rocr = [&](const RocmPart& part) {
+        return part.name.starts_with("libhsa-runtime64") &&
+               hip_abi(part.release.version) != hip_abi(lead.release.version);
+    };
+    if (is_hip_part(lead) && any(strays, is_foreign_rocr)) finding.severity = Severity::error;
+    finding.fix = fix_text(unmixing_lines(software, lead, strays));
+    if (finding.fix.empty())
+        finding.evidence.emplace_back("use a complete installation of one release, and build with that");
+    return finding;
+}
+
+std::string choice_text(const RocmChoice& choice) {
+    const std::string who = choice.by == "loader" ? "the loader" : choice.by == "module" ? "the module" : choice.by;
+    return strfmt("{} selects ROCm {} ({}{})", who, to_string(*choice.version), choice.what,
+                  choice.is_default ? ", the system's default" : "");
+}
+
+/// The installation behind a choice. A module is known only by its version.
+const RocmInstall* install_behind(const Software& software, const RocmChoice& choice) {
+    for (const RocmInstall& install : software.installs) {
+        if (choice.prefix.empty() ? install.version() == choice.version : install.prefix == choice.prefix)
+            return &install;
+    }
+    return nullptr;
+}
+
+/// Two choices that the user made are a conflict. One against the system's default is how a choice is meant to work.
+Verdict rocm_selection_conflict(const Run& /*run*/, const NodeClass& node) {
+    const Software& software = node.software;
+    if (!software.shell) return NotApplicable{};
+    std::vector<RocmChoice> choices = software.shell->choices;
+    std::erase_if(choices, [](const RocmChoice& choice) { return !choice.version; });
+    const auto meant = std::find_if(choices.begin(), choices.end(), [](const RocmChoice& c) { return !c.is_default; });
+    if (meant == choices.end() || choices.size() < 2) return NotApplicable{};
+    const auto agrees = [&](const RocmChoice& choice) { return same_series(*choice.version, *meant->version); };
+    if (all(choices, agrees)) return Passed{};
+
+    const RocmInstall* const install = install_behind(software, *meant);
+    const auto is_deliberate = [&](const RocmChoice& choice) { return !agrees(choice) && !choice.is_default; };
+    Finding finding;
+    finding.severity = any(choices, is_deliberate) ? Severity::warning : Severity::note;
+    finding.summary = "the environment selects more than one ROCm release";
+    finding.evidence = mapped(choices, choice_text);
+    Ids& causes = finding.possible_causes.emplace(Ids{"amd-rocm-mismatch"});
+    if (rocm_module_is_stale(software)) append(causes, {"rocm-version-mismatch", "rocm-path-missing"});
+    if (all(choices, [&](const RocmChoice& choice) { return !is_deliberate(choice) || choice.by == "loader"; }))
+        append(causes, {"rocm-mixed", "module-not-effective"});
+    if (install == nullptr || finding.severity == Severity::note) return finding;
+    // Putting the right directory first would leave the tools that only the other release has.
+    std::vector<std::string> other_tools;
+    for (const RocmChoice& choice : choices) {
+        if (choice.by == "PATH" && is_deliberate(choice)) other_tools.push_back(directory_name(choice.what));
+    }
+    FixLines lines = select_rocm_lines(software, *install);
+    if (!other_tools.empty()) lines.push_back(drop_line(software, "PATH", other_tools));
+    finding.fix = fix_text(lines);
+    return finding;
+}
+
+constexpr const char* use_of_rocminfo = "rocprof and build systems run rocminfo to learn the GPU";
+
+Verdict rocm_tool_unreachable(const Run& /*run*/, const NodeClass& node) {
+    const Software& software = node.software;
+    if (!software.shell || software.installs.empty()) return NotApplicable{};
+    std::vector<std::string> hidden;
+    std::vector<std::string> directories;
+    for (const RocmTool& tool : software.shell->tools) {
+        if (tool.off_path.empty()) continue;
+        hidden.push_back(tool.name);
+        directories.push_back(directory_name(tool.off_path));
+    }
+    // Without a sign that the user wants ROCm in this shell, it is just a module that is not loaded yet.
+    const bool is_wanted = any(software.shell->choices, [](const RocmChoice& choice) { return !choice.is_default; });
+    const auto is_absent_rocminfo = [](const RocmTool& tool) { return tool.name == "rocminfo" && tool.path.empty(); };
+    const std::optional<Ids> causes =
+        has_stale(software, "PATH") || has_stale(software, "ROCM_PATH") ? std::nullopt : std::optional(Ids{});
+    if (hidden.empty() && is_wanted && any(software.shell->tools, is_absent_rocminfo)) {
+        return Finding{.severity = Severity::note,
+                       .summary = "rocminfo is neither on PATH nor in the selected ROCm",
+                       .evidence = {use_of_rocminfo},
+                       .possible_causes = causes};
+    }
+    if (hidden.empty()) return Passed{};
+
+    Finding finding{.possible_causes = causes};
+    finding.severity =
+        is_wanted && (has(hidden, "rocminfo") || has(hidden, "hipcc")) ? Severity::warning : Severity::note;
+    finding.summary = strfmt("{} cannot be reached through PATH", join(hidden, ", "));
+    directories = sorted_set(directories);
+    finding.evidence.push_back("installed in " + join(directories, " and "));
+    if (has(hidden, "rocminfo")) finding.evidence.emplace_back(use_of_rocminfo);
+    finding.fix =
+        fix_text(mapped(directories, [](const std::string& directory) { return prepend_line("PATH", directory); }));
+    return finding;
+}
+
+Verdict opencl_icd_broken(const Run& /*run*/, const NodeClass& node) {
+    const Software& software = node.software;
+    if (!software.shell || software.shell->opencl.empty()) return NotApplicable{};
+    const std::vector<OpenClVendor>& vendors = software.shell->opencl;
+    // Each release installs a file of its own, so one that fits is enough.
+    const auto fits = [&](const OpenClVendor& vendor) {
+        return !vendor.path.empty() &&
+               (!vendor.release || !software.rocm || same_series(vendor.release->version, software.rocm->version));
+    };
+    if (any(vendors, fits)) return Passed{};
+
+    const bool uses_opencl =
+        software.app && software.app->linkage && software.app->linkage->find("libOpenCL") != nullptr;
+    Finding finding;
+    finding.severity =
+        uses_opencl || software.variables.contains("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
+    finding.summary = "OpenCL's vendor file leads to a missing or another ROCm";
+    for (const OpenClVendor& vendor : vendors) {
+        const std::string state = vendor.path.empty() ? "which is missing" : "of " + release_text(*vendor.release);
+        finding.evidence.push_back(strfmt("{} names {}, {}", vendor.file, vendor.library, state));
+    }
+    if (!software.shell->opencl_library.empty()) {
+        finding.fix = fix_text(
+            {"export OCL_ICD_VENDORS=\"$HOME/.config/opencl-rocm\"", "mkdir -p \"$OCL_ICD_VENDORS\"",
+             strfmt("echo {} >\"$OCL_ICD_VENDORS/amdocl64.icd\"", shell_word(software.shell->opencl_library))});
+    }
+    return finding;
+}
+
+}  // namespace
+
+std::vector<Check> rocm_selection_checks() {
+    const Ids absent{"rocm-version-mismatch", "rocm-path-missing"};
+    Ids confused = absent;
+    append(confused, {"rocm-mixed", "module-not-effective", "amd-rocm-mismatch"});
+    return {
+        {.id = "rocm-mixed", .of_node = rocm_mixed, .explained_by = {"gtl-rocm-mismatch"}},
+        {.id = "rocm-selection-conflict", .of_node = rocm_selection_conflict, .explained_by = confused},
+        {.id = "rocm-tool-unreachable", .of_node = rocm_tool_unreachable, .explained_by = absent},
+        {.id = "opencl-icd-broken", .of_node = opencl_icd_broken},
+    };
+}
+
+}  // namespace stepcheck

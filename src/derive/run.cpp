@@ -1,0 +1,79 @@
+#include "derive/run.h"
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "derive/visibility.h"
+
+namespace stepcheck {
+namespace {
+
+/// Some drivers give all partitions of a GPU one address. Only the order that the filters leave tells those apart.
+bool model_fits(const Hardware& hardware, const std::vector<int>& gcds, const std::vector<RuntimeDevice>& devices) {
+    return std::equal(gcds.begin(), gcds.end(), devices.begin(), devices.end(), [&](int gcd, const auto& device) {
+        const Gpu& gpu = hardware.gpus[gcd];
+        const int function = static_cast<int>(device.pci.function);
+        return gpu.pci == device.pci || (gpu.pci == device.pci.slot() && gpu.partition == function);
+    });
+}
+
+int gcd_at(const Hardware& hardware, const PciAddress& address) {
+    const std::vector<int> matches = indices_where(hardware.gpus, [&](const Gpu& gpu) {
+        return (gpu.pci == address && gpu.partition == 0) ||
+               (gpu.pci == address.slot() && gpu.partition == static_cast<int>(address.function));
+    });
+    return matches.empty() ? -1 : matches.front();
+}
+
+Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank) {
+    if (!rank.devices) return tl::unexpected(rank.devices.error());
+    std::vector<int> gcds = trace_visibility(hardware, rank).result();
+    if (!model_fits(hardware, gcds, *rank.devices)) {
+        gcds = mapped(*rank.devices, [&](const RuntimeDevice& device) { return gcd_at(hardware, device.pci); });
+    }
+    std::vector<SeenGpu> gpus;
+    for (std::size_t i = 0; i < gcds.size(); ++i) {
+        gpus.push_back({gcds[i], gcds[i] < 0 ? (*rank.devices)[i].pci : hardware.gpus[gcds[i]].pci});
+    }
+    return gpus;
+}
+
+}  // namespace
+
+std::vector<int> NodeClass::gcds_of(int rank) const {
+    if (!gpus[rank]) return {};
+    std::vector<int> gcds = mapped(*gpus[rank], [](const SeenGpu& gpu) { return gpu.gcd; });
+    std::erase(gcds, -1);
+    return gcds;
+}
+
+bool NodeClass::is_hidden(int gcd) const {
+    return all(ranks, [&](const Rank& rank) { return has(rank.denied_gcds, gcd); });
+}
+
+std::vector<std::string> NodeClass::host_names() const {
+    return mapped(hosts, [](const Host* host) { return host->name; });
+}
+
+Run derive_run(const Snapshot& snapshot) {
+    std::vector<std::vector<const Host*>> kinds(snapshot.layouts.size());
+    for (const Host& host : snapshot.hosts) kinds[host.layout].push_back(&host);
+    std::erase_if(kinds, [](const auto& hosts) { return hosts.empty(); });
+    const auto by_rank = [](const Host* left, const Host* right) { return left->ranks[0] < right->ranks[0]; };
+    for (auto& hosts : kinds) std::stable_sort(hosts.begin(), hosts.end(), by_rank);
+    std::stable_sort(kinds.begin(), kinds.end(), [&](const auto& left, const auto& right) {
+        return left.size() != right.size() ? left.size() > right.size() : by_rank(left[0], right[0]);
+    });
+
+    Run run{snapshot, snapshot.step, snapshot.site, {}};
+    run.classes.reserve(kinds.size());
+    for (auto& hosts : kinds) {
+        const Layout& layout = snapshot.layouts[hosts[0]->layout];
+        const Hardware& hardware = snapshot.hardware[layout.hardware];
+        run.classes.push_back({hardware, snapshot.software[layout.software], layout, layout.ranks, std::move(hosts),
+                               mapped(layout.ranks, [&](const Rank& rank) { return join_gpus(hardware, rank); })});
+    }
+    return run;
+}
+
+}  // namespace stepcheck

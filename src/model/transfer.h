@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "base/pci_address.h"
+#include "base/record.h"
+
+namespace stepcheck {
+
+/// One stage of `stepcheck mpi` as one rank saw it. A stage that went well is reported by only one of its ranks.
+struct Transfer {
+    std::string stage;  ///< "setup", "pair", "collective", or "barrier" for the waits between them.
+    int from = 0;       ///< The rank that reports.
+    int to = -1;        ///< The other rank of a pair.
+    PciAddress from_gpu;
+    PciAddress to_gpu;
+    bool same_host = true;
+
+    /// "intact", "corrupt", "crashed", "hung", "failed" for an error that a call returned, or "skipped".
+    std::string outcome;
+    std::string detail;            ///< For all but "intact": what happened, as a clause.
+    bool cpu_reads_device = true;  ///< Then even an MPI that knows no GPU can deliver the bytes.
+
+    /// One way, for an intact pair. The staged figures are for copies through host buffers.
+    int nanoseconds = 0;
+    int megabytes_per_second = 0;
+    int staged_nanoseconds = 0;
+    int staged_megabytes_per_second = 0;
+    STEPCHECK_RECORD(Transfer, stage, from, to, from_gpu, to_gpu, same_host, outcome, detail, cpu_reads_device,
+                     nanoseconds, megabytes_per_second, staged_nanoseconds, staged_megabytes_per_second)
+};
+
+/// The sizes of the messages that latency and bandwidth are taken from.
+inline constexpr int latency_bytes = 8;
+inline constexpr int bandwidth_bytes = 4 << 20;
+
+}  // namespace stepcheck

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/fact.h"
+#include "base/output.h"
+
+namespace stepcheck {
+
+inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+/// A file's bytes. The reason for a failure, such as being larger than `limit`, starts with the path.
+Fact<std::string> read_file(const std::string& path, std::size_t limit = mebibyte);
+/// The same for a file that the user named. Throws InputError.
+std::string read_input_file(const std::string& path, std::size_t limit);
+/// A one-line file as in /sys, without the white space around it.
+Fact<std::string> read_value(const std::string& path);
+
+/// Puts `content` in place of a regular file, whole or not at all. Throws InputError, and then leaves what was there.
+void replace_file(const std::string& path, std::string_view content);
+/// False, with errno set, if not all could be written.
+bool write_all(int descriptor, std::string_view bytes);
+
+/// Its `flush` throws InputError if the text cannot be written, as to a full disk or a closed pipe. It has colour only
+/// on a terminal, and not under NO_COLOR, TERM=dumb or Open MPI's mpirun, which gives its ranks a terminal wherever its
+/// own output goes.
+Output output_to(int descriptor, const Environment& environment);
+
+/// The names in a directory, sorted. None if it cannot be read.
+std::vector<std::string> list_directory(const std::string& path);
+bool path_exists(const std::string& path);
+bool is_directory(const std::string& path);
+/// The path without symbolic links.
+Fact<std::string> real_path(const std::string& path);
+
+/// The directory above the one that holds this program: the build tree or the installation.
+std::string install_prefix();
+
+}  // namespace stepcheck

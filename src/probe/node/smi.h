@@ -1,0 +1,28 @@
+#pragma once
+
+#include "probe/worker_process.h"
+
+namespace stepcheck {
+
+struct SmiGpu {
+    PciAddress pci;  ///< Function 0, for every partition.
+    int partition = 0;
+    std::string serial;
+    int used_mib = -1;
+};
+
+/// The memory in use on a device, from the file that rocm-smi reads, for those that a cgroup keeps from it.
+std::optional<int> read_used_mib(const PciAddress& pci);
+
+/// Asks rocm-smi-lib about the GPUs that this process's cgroup allows. It starts at once and runs alongside.
+class SmiProbe {
+public:
+    explicit SmiProbe(const Environment& environment);
+    /// None where the node has no driver or no such library.
+    std::vector<SmiGpu> finish(std::vector<WorkerFailure>& failures, const Deadline& deadline);
+
+private:
+    std::optional<Worker> worker_;
+};
+
+}  // namespace stepcheck

@@ -1,0 +1,251 @@
+#include "probe/process/launcher.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "os/descriptor.h"
+#include "probe/process/process.h"
+#include "probe/process/slurm.h"
+
+namespace stepcheck {
+namespace {
+
+/// The names of one launcher's variables. Where there are several, the first that is set counts.
+struct LauncherVariables {
+    std::string_view name;
+    const char* sign;
+    std::vector<const char*> rank;
+    std::vector<const char*> size;
+    std::vector<const char*> local_id;
+    std::vector<const char*> local_size;
+    std::vector<const char*> run;   ///< These tell one launch from another, and are equal on all of its nodes.
+    std::vector<const char*> node;  ///< These tell apart its groups of ranks on one host.
+};
+
+// srun comes before PALS because its cray_shasta plugin sets the variables of both.
+const std::array<LauncherVariables, 6> launchers{{
+    // DeepSpeed's and Accelerate's launchers set the same variables, but for TORCHELASTIC_RUN_ID.
+    {"torchrun",
+     "WORLD_SIZE",
+     {"RANK"},
+     {"WORLD_SIZE"},
+     {"LOCAL_RANK"},
+     {"LOCAL_WORLD_SIZE", "LOCAL_SIZE"},
+     {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT", "SLURM_JOB_ID"},
+     {"GROUP_RANK", "SLURM_STEP_ID"}},
+    {"mpirun",
+     "OMPI_COMM_WORLD_RANK",
+     {"OMPI_COMM_WORLD_RANK"},
+     {"OMPI_COMM_WORLD_SIZE"},
+     {"OMPI_COMM_WORLD_LOCAL_RANK"},
+     {"OMPI_COMM_WORLD_LOCAL_SIZE"},
+     {"PMIX_NAMESPACE"},
+     {"PMIX_SERVER_TMPDIR"}},
+    // With -pmi-port, Hydra gives PMI_ID and no size.
+    {"mpiexec",
+     "MPI_LOCALRANKID",
+     {"PMI_RANK", "PMI_ID"},
+     {"PMI_SIZE"},
+     {"MPI_LOCALRANKID"},
+     {"MPI_LOCALNRANKS"},
+     {},
+     {"PMI_PORT"}},
+    {"flux",
+     "FLUX_TASK_RANK",
+     {"FLUX_TASK_RANK"},
+     {"FLUX_JOB_SIZE"},
+     {"FLUX_TASK_LOCAL_ID"},
+     {},
+     {"FLUX_JOB_ID"},
+     {"FLUX_URI"}},
+    {"srun",
+     "SLURM_STEP_ID",
+     {"SLURM_PROCID"},
+     {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"},
+     {"SLURM_LOCALID"},
+     {},
+     {"SLURM_JOB_ID", "SLURM_STEP_ID"},
+     {"SLURM_NODEID"}},
+    {"pals",
+     "PALS_RANKID",
+     {"PALS_RANKID"},
+     {"PMI_SIZE"},
+     {"PALS_LOCAL_RANKID", "PMI_LOCAL_RANK"},
+     {"PALS_LOCAL_SIZE", "PMI_LOCAL_SIZE"},
+     {"PALS_APID"},
+     {}},
+}};
+
+std::optional<int> first_number(const Environment& environment, const std::vector<const char*>& names) {
+    for (const char* const name : names) {
+        if (const std::optional<int> number = environment.number(name); number >= 0) return number;
+    }
+    return std::nullopt;
+}
+
+bool has_controlling_terminal() {
+    return static_cast<bool>(Descriptor(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+}
+
+/// A shell in a job has the variables of the launch that started it, and is not a rank.
+bool launched_by(const Environment& environment, const LauncherVariables& launcher) {
+    if (!environment.has(launcher.sign) || !first_number(environment, launcher.rank)) return false;
+    // Job scripts export RANK and WORLD_SIZE too, but seldom the size of a node.
+    if (launcher.name == "torchrun")
+        return environment.has("TORCHELASTIC_RUN_ID") || first_number(environment, launcher.local_size);
+    if (launcher.name == "srun") {
+        // The batch and interactive steps have ids past the range of an int. Under --pty only the first task has a
+        // shell; an srun typed there passes SLURM_PTY_PORT on, but its tasks have no terminal.
+        const bool typed_in_shell = environment.has("SLURM_PTY_PORT") &&
+                                    environment.number("SLURM_TASK_PID") != ::getpid() && has_controlling_terminal();
+        return first_number(environment, {"SLURM_STEP_ID"}) && !typed_in_shell;
+    }
+    // Slurm's and Flux's Cray plugins set PALS's variables too.
+    const std::string slurm_step = environment.text("SLURM_JOB_ID") + "." + environment.text("SLURM_STEP_ID");
+    return launcher.name != "pals" || (environment.text("PALS_APID") != slurm_step && !environment.has("FLUX_URI"));
+}
+
+using Candidates = std::vector<const LauncherVariables*>;
+
+/// Job scripts copy the launcher's numbers into RANK, LOCAL_RANK and WORLD_SIZE for PyTorch.
+bool only_copies_another(const Environment& environment, const Candidates& candidates) {
+    if (candidates.front()->name != "torchrun" || environment.has("TORCHELASTIC_RUN_ID")) return false;
+    return std::any_of(candidates.begin() + 1, candidates.end(), [&](const LauncherVariables* other) {
+        return first_number(environment, other->size) == environment.number("WORLD_SIZE");
+    });
+}
+
+/// A launcher passes on the variables of the one that started it. Its own are the first that an ancestor lacks.
+const LauncherVariables* innermost(const Environment& environment, const Candidates& candidates) {
+    constexpr int most_ancestors = 64;
+    int process = ::getpid();
+    for (int depth = 0; depth < most_ancestors && candidates.size() > 1; ++depth) {
+        const int parent = parent_of_process(process);
+        const Environment theirs = initial_environment_of(parent);
+        Candidates fresh = candidates;
+        std::erase_if(fresh, [&](const LauncherVariables* launcher) {
+            const auto is_same = [&](const char* name) { return theirs.get(name) == environment.get(name); };
+            return is_same(launcher->sign) && all(launcher->rank, is_same) && all(launcher->size, is_same);
+        });
+        // srun and Flux start tasks from a daemon, so there all variables are new.
+        const auto size_of = [&](const LauncherVariables* launcher) {
+            return first_number(environment, launcher->size);
+        };
+        for (const LauncherVariables* const launcher : fresh) {
+            const bool started_it = launcher->name == "srun"
+                                        ? environment.number("SLURM_TASK_PID") == process
+                                        : launcher->name == "flux" && process_name(parent).starts_with("flux-shell");
+            if (started_it && size_of(launcher) != size_of(fresh.front())) return launcher;
+        }
+        if (!fresh.empty()) return fresh.front();
+        process = parent;
+    }
+    return candidates.front();
+}
+
+/// Hydra names its job in no variable. Its proxy made our PMI socket, and is there even if a wrapper script forked us.
+int launching_process(const Environment& environment) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    const bool known =
+        ::getsockopt(environment.number("PMI_FD").value_or(-1), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    return known ? peer.pid : ::getppid();
+}
+
+std::optional<int> tasks_on_this_node(const Environment& environment) {
+    return count_for_node(environment.text("SLURM_STEP_TASKS_PER_NODE"),
+                          environment.number("SLURM_NODEID").value_or(0));
+}
+
+/// All proxies of one mpiexec have its address among their arguments.
+std::string address_of_hydra(int proxy) {
+    const std::vector<std::string> arguments = arguments_of_process(proxy);
+    const auto option = std::find(arguments.begin(), arguments.end(), "--control-port");
+    return arguments.end() - option > 1 ? option[1] : "";
+}
+
+void add_node_facts(Task& task, const Environment& environment) {
+    if (task.launcher == "srun") {
+        task.node_index = environment.number("SLURM_NODEID").value_or(0);
+        task.local_size = tasks_on_this_node(environment);
+        for (const std::string& rank : split(environment.text("SLURM_GTIDS"), ',')) {
+            task.local_ranks.push_back(to_int(rank).value_or(0));
+        }
+        return;
+    }
+    if (task.size == 1 || (task.launcher == "flux" && environment.number("FLUX_JOB_NNODES") == 1)) {
+        task.local_size = task.size;
+    }
+    if (task.local_size == task.size) task.local_ranks = numbers_below(task.size);
+    const int nodes = std::max(environment.number("FLUX_JOB_NNODES").value_or(task.size), 1);
+    if (task.launcher == "flux") {
+        task.fewest_local = std::max(task.size / nodes, 1);
+        task.usual_local = (task.size + nodes - 1) / nodes;
+    }
+    const int ranks_a_node = std::max(task.local_size.value_or(task.size / nodes), 1);
+    task.node_index = environment.number("PALS_NODEID").value_or((task.rank - task.local_id) / ranks_a_node);
+}
+
+}  // namespace
+
+Task read_task(const Environment& environment) {
+    Task task;
+    Candidates candidates;
+    for (const LauncherVariables& launcher : launchers) {
+        if (launched_by(environment, launcher)) candidates.push_back(&launcher);
+    }
+    if (!candidates.empty()) {
+        if (only_copies_another(environment, candidates)) candidates.erase(candidates.begin());
+        const LauncherVariables& launcher = *innermost(environment, candidates);
+        task.launcher = launcher.name;
+        task.rank = first_number(environment, launcher.rank).value_or(0);
+        task.size = first_number(environment, launcher.size).value_or(0);
+        task.local_id = first_number(environment, launcher.local_id).value_or(0);
+        task.local_size = first_number(environment, launcher.local_size);
+        task.run = launcher.name;
+        for (const char* const name : launcher.run) task.run += "/" + environment.text(name);
+        task.key = task.run;
+        for (const char* const name : launcher.node) task.key += "/" + environment.text(name);
+        if (launcher.name == "mpiexec" && !environment.has("PMI_PORT")) {
+            task.key += strfmt("/{}", launching_process(environment));
+            task.run += "/" + address_of_hydra(launching_process(environment));
+        }
+        if (launcher.name != "srun" && any(candidates, [](const auto* other) { return other->name == "srun"; }))
+            task.enclosing_tasks = tasks_on_this_node(environment).value_or(1);
+    }
+    add_node_facts(task, environment);
+    return task;
+}
+
+Step describe_step(const Environment& environment, const Task& task, const std::string& program_name) {
+    Step step;
+    step.launcher = task.launcher;
+    step.size = task.size;
+    if (task.local_size == task.size) step.nodes = 1;
+    if (task.launcher == "flux") {
+        step.id = environment.text("FLUX_JOB_ID");
+        step.nodes = environment.number("FLUX_JOB_NNODES").value_or(step.nodes);
+    } else if (task.launcher == "srun") {
+        step.id = strfmt("{}.{}", environment.text("SLURM_JOB_ID"), environment.text("SLURM_STEP_ID"));
+        step.nodes = environment.number("SLURM_STEP_NUM_NODES").value_or(0);
+        step.host_list = environment.text("SLURM_STEP_NODELIST");
+        // Slurm has no variable for this. An srun that makes a job names it after the program.
+        step.made_own_allocation = environment.number("SLURM_STEP_ID") == 0 &&
+                                   environment.text("SLURM_JOB_NAME") == program_name &&
+                                   environment.text("ENVIRONMENT") != "BATCH";
+    }
+    if (step.id.empty() && !task.run.empty()) step.run = strfmt("{:016x}", std::hash<std::string>{}(task.run));
+    step.variables = environment.only({"SLURM_DISTRIBUTION", "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_HET_SIZE",
+                                       "SLURM_MEM_BIND_TYPE", "SLURM_MPI_TYPE", "SLURM_NETWORK", "SLURM_NTASKS_PER_GPU",
+                                       "SLURM_THREADS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
+                                       "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"});
+    if (step.made_own_allocation) step.variables.merge(environment.only({"SLURM_JOB_ACCOUNT", "SLURM_JOB_PARTITION"}));
+    return step;
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/app.h"
+#include "probe/worker_process.h"
+
+namespace stepcheck {
+
+/// The runtime that a rank's workers load.
+struct GpuChoice {
+    std::string api;  ///< "HIP" or "CUDA".
+    std::vector<std::string> libraries;
+    STEPCHECK_RECORD(GpuChoice, api, libraries)
+};
+
+/// By what the program links, else by the node's driver. HIP's being installed says nothing: distributions put it on
+/// machines with NVIDIA GPUs too.
+GpuChoice choose_gpu_runtime(const Environment& environment, const std::optional<App>& app);
+
+/// Asks the runtime that the program would load which GPUs this rank sees. It starts at once and runs alongside.
+class GpuProbe {
+public:
+    GpuProbe(const Environment& environment, const GpuChoice& choice);
+    /// Fills in `runtime` and `devices`, and adds any failure.
+    void finish(Rank& rank, const Deadline& deadline);
+
+private:
+    std::string api_;
+    Worker worker_;
+};
+
+/// Why bytes cannot be copied to and from the device of that index. Nothing if they can.
+std::optional<std::string> why_copies_fail(const GpuChoice& choice, int device, const Environment& environment,
+                                           const Deadline& deadline);
+
+}  // namespace stepcheck

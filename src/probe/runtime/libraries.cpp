@@ -1,0 +1,16 @@
+#include "probe/runtime/libraries.h"
+
+#include "probe/software/software.h"
+
+namespace stepcheck {
+
+Libraries choose_libraries(const Environment& environment, const std::optional<std::string>& app, bool uses_mpi) {
+    Libraries libraries;
+    libraries.app = probe_app(environment, app);
+    libraries.gpu = choose_gpu_runtime(environment, libraries.app);
+    libraries.mpi = choose_mpi(environment, libraries.app);
+    if (uses_mpi) libraries.mpi = with_gtl(libraries.mpi, environment, libraries.app);
+    return libraries;
+}
+
+}  // namespace stepcheck

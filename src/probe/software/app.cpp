@@ -1,0 +1,204 @@
+#include "probe/software/app.h"
+
+#include "base/error.h"
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "model/mpi_names.h"
+#include "os/files.h"
+#include "probe/software/loader/offload.h"
+#include "probe/software/python.h"
+#include "probe/software/rocm_choices.h"
+
+namespace stepcheck {
+namespace {
+
+std::string locate_app(const Environment& environment, const std::string& path) {
+    if (path_exists(path)) return path;
+    std::string found = contains(path, "/") || path.empty() ? "" : find_on_path(environment, path);
+    if (found.empty()) throw InputError(strfmt("--app {}: no such file", path));
+    return found;
+}
+
+/// The Python that a script's first line asks for, or that a .py file without such a line would be given to.
+std::optional<std::string> python_of_script(const Environment& environment, const std::string& path,
+                                            const std::string& start) {
+    std::vector<std::string> words;
+    if (start.starts_with("#!")) {
+        words = split_at_any(start.substr(2, start.find('\n') - 2), " \t\r");
+    } else if (path.ends_with(".py")) {
+        words = {"python3", "python"};
+    }
+    for (const std::string& word : words) {
+        const std::string found = contains(word, "/") ? word : find_on_path(environment, word);
+        if (is_python_name(found)) return found;
+    }
+    return std::nullopt;
+}
+
+/// An interpreter that is no ELF file, such as a wrapper into a container, leaves the extensions to be judged alone.
+Fact<Linkage> resolve_python(const Environment& environment, const std::string& interpreter, LoadOptions options) {
+    Fact<Linkage> linkage = resolve_libraries(interpreter, environment, options);
+    if (linkage || options.plugins.empty()) return linkage;
+    return resolve_libraries(options.plugins.front().path, environment, options);
+}
+
+void adopt_python(App& app, const Environment& environment, const std::string& interpreter) {
+    app.is_python = true;
+    app.python = inspect_python(environment, interpreter);
+    const LoadOptions options = python_extensions(*app.python);
+    app.linkage = resolve_python(environment, interpreter, options);
+    // Python can load anything later. Only with these extensions in view is it known whether it has an MPI.
+    const bool mpi_is_open = app.python->packages.contains("mpi4py") &&
+                             !any(options.plugins, [](const Plugin& plugin) { return plugin.is_optional; });
+    app.is_known = app.linkage && !options.plugins.empty() && !mpi_is_open;
+}
+
+void adopt_file(App& app, const Environment& environment, const std::string& path) {
+    const Fact<BinaryFile> file = BinaryFile::open(path);
+    if (!file) throw InputError(strfmt("--app {}: {}", app.path, file.error().reason));
+    if (is_python_name(path)) return adopt_python(app, environment, path);
+
+    const std::string start = file->read(0, 512);
+    if (const auto python = python_of_script(environment, path, start)) {
+        adopt_python(app, environment, *python);
+        app.python->script_names = packages_named_in(file->read(0, mebibyte), *app.python);
+        return;
+    }
+    if (start.starts_with("#!")) {
+        app.linkage = unknown(strfmt("{} is a script: give --app the program that it starts", app.path));
+        return;
+    }
+    app.linkage = resolve_libraries(path, environment);
+    if (!app.linkage) throw InputError("--app " + app.linkage.error().reason);
+    app.is_known = !app.linkage->is_static;
+}
+
+void name_key_libraries(App& app) {
+    for (const Library& library : app.linkage->libraries) {
+        const std::string name = base_name(library.name);
+        const auto offer = [&](std::string& slot, bool matches) {
+            if (matches && slot.empty()) slot = library.path;
+        };
+        offer(app.hip_library, name.starts_with("libamdhip64"));
+        offer(app.mpi_library, mpi_file_kind(name) != MpiFile::none);
+        offer(app.gtl_library, name.starts_with("libmpi_gtl"));
+        offer(app.rccl_library, name.starts_with("librccl.so"));
+    }
+}
+
+bool lies_under(const std::string& real_file, const std::string& directory) {
+    const Fact<std::string> real = real_path(directory);
+    return real && real_file.starts_with(*real + "/");
+}
+
+bool uses_gpu_runtime(const Library& library) {
+    return any(library.needed, [](const std::string& name) {
+        return name.starts_with("libamdhip64") || name.starts_with("libomptarget");
+    });
+}
+
+bool defines_versions(const std::string& path, const std::vector<std::string>& versions) {
+    const Fact<BinaryFile> file = BinaryFile::open(path);
+    if (!file || kind_of(*file) != FileKind::native) return false;
+    const Fact<DynamicInfo> info = read_dynamic_info(*file);
+    return info && all(versions, [&](const std::string& version) { return has(info->defined_versions, version); });
+}
+
+std::vector<std::string> spare_directories(const Environment& environment, const Linkage& linkage,
+                                           const std::vector<RocmInstall>& installs) {
+    std::vector<std::string> directories;
+    const auto add_prefix = [&](const char* variable) {
+        if (const auto prefix = environment.get(variable)) directories.push_back(*prefix + "/lib");
+    };
+    add_prefix("ROCM_PATH");
+    append(directories, environment.list("CRAY_LD_LIBRARY_PATH"));
+    const auto by_prefix = mapped(installs, [](const RocmInstall& install) { return install.library_directory; });
+    directories.insert(directories.end(), by_prefix.rbegin(), by_prefix.rend());
+    add_prefix("CONDA_PREFIX");
+    const std::string home = directory_name(linkage.libraries.front().real_path);
+    append(directories, {home, home + "/lib", directory_name(home) + "/lib", directory_name(home) + "/lib64"});
+    append(directories, environment.list("LD_LIBRARY_PATH"));
+    append(directories, SystemLoader::of_this_host().default_directories);
+    return directories;
+}
+
+}  // namespace
+
+App inspect_app(const Environment& environment, const std::string& path) {
+    App app;
+    app.path = path;
+    const std::string found = locate_app(environment, path);
+    if (!is_directory(found)) {
+        adopt_file(app, environment, found);
+    } else if (const std::optional<std::string> python = python_in(found)) {
+        adopt_python(app, environment, *python);
+    } else {
+        throw InputError(strfmt("--app {}: is a directory, and no Python environment", path));
+    }
+    if (app.linkage) name_key_libraries(app);
+    return app;
+}
+
+bool may_load(const Environment& environment, const App& app, const std::string& path) {
+    if (!app.linkage) return false;
+    const std::vector<Library>& libraries = app.linkage->libraries;
+    const auto library =
+        std::find_if(libraries.begin(), libraries.end(), [&](const Library& l) { return l.path == path; });
+    if (library == libraries.end() || !library->found()) return false;
+    if (library->found_by == "LD_PRELOAD" || library->found_by == "ld.so.cache") return true;
+
+    std::vector<std::string> trusted = environment.list("LD_LIBRARY_PATH");
+    const std::string directory = real_path(directory_name(path)).value_or("");
+    if (any(trusted, [&](const std::string& entry) { return real_path(entry) == directory; })) return true;
+    trusted = SystemLoader::of_this_host().default_directories;
+    for (const char* const variable : {"ROCM_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+        if (const auto prefix = environment.get(variable)) trusted.push_back(*prefix);
+    }
+    const auto is_trusted = [&](const std::string& real) {
+        return real.starts_with("/opt/rocm") || real.starts_with("/opt/cray/") ||
+               any(trusted, [&](const std::string& prefix) { return lies_under(real, prefix); });
+    };
+    // Through a link in the program's directory, a trusted library would take its own dependencies from there.
+    return is_trusted(library->real_path) && is_trusted(directory + "/");
+}
+
+std::vector<DeviceCode> find_device_code(const Linkage& linkage, const std::vector<RocmInstall>& installs) {
+    std::vector<DeviceCode> found;
+    for (const Library& library : linkage.libraries) {
+        if (!library.found() || (!uses_gpu_runtime(library) && library.found_by != "program")) continue;
+        DeviceCode code{library.name, false, read_device_code(library.path)};
+        if (code.bundles ? code.bundles->empty() : !uses_gpu_runtime(library)) continue;
+        const auto holds_it = [&](const RocmInstall& install) {
+            return library.real_path.starts_with(install.library_directory + "/");
+        };
+        code.is_vendors =
+            library.found_by != "program" && !contains(library.name, "libtorch") && any(installs, holds_it);
+        found.push_back(std::move(code));
+    }
+    return found;
+}
+
+std::vector<SpareLibrary> find_spares(const Environment& environment, const Linkage& linkage,
+                                      const std::vector<RocmInstall>& installs) {
+    constexpr std::size_t most_wanted = 64;
+    std::map<std::string, std::vector<std::string>> wanted;
+    for (const Library& library : linkage.libraries) {
+        if (!library.found() && !contains(library.name, "/") && wanted.size() < most_wanted) wanted[library.name];
+    }
+    for (const MissingVersion& missing : linkage.missing_versions) wanted[missing.library].push_back(missing.version);
+    if (wanted.empty()) return {};
+
+    const std::vector<std::string> directories = spare_directories(environment, linkage, installs);
+    std::vector<SpareLibrary> spares;
+    for (const auto& entry : wanted) {
+        const auto directory = std::find_if(directories.begin(), directories.end(), [&](const std::string& candidate) {
+            return defines_versions(candidate + "/" + entry.first, entry.second);
+        });
+        if (directory != directories.end()) spares.push_back({entry.first, *directory});
+    }
+    return spares;
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "base/environment.h"
+#include "model/shell.h"
+
+namespace stepcheck {
+
+/// Asks the C library for the locale of each category, where LC_ALL comes before LC_CTYPE and the like, and those
+/// before LANG. A bad value that a good one overrides is not listed.
+std::vector<BadLocale> find_bad_locales(const Environment& environment);
+
+}  // namespace stepcheck

@@ -1,0 +1,144 @@
+#include "probe/software/modules.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "os/files.h"
+#include "probe/software/loader/resolver.h"
+
+namespace stepcheck {
+namespace {
+
+Module module_named(const std::string& full_name) {
+    const std::size_t slash = full_name.find('/');
+    return {full_name.substr(0, slash), slash == std::string::npos ? "" : full_name.substr(slash + 1)};
+}
+
+struct Modulefile {
+    Module module;
+    std::string path;
+    Version order;
+};
+
+std::vector<Modulefile> modulefiles_of(const Environment& environment, const std::string& name) {
+    std::vector<Modulefile> files;
+    for (const std::string& directory : environment.list("MODULEPATH")) {
+        for (const std::string& file : list_directory(directory + "/" + name)) {
+            const std::string version = file.ends_with(".lua") ? file.substr(0, file.size() - 4) : file;
+            const Fact<Version> order = Version::parse(version);
+            if (order) files.push_back({{name, version}, strfmt("{}/{}/{}", directory, name, file), *order});
+        }
+    }
+    std::stable_sort(files.begin(), files.end(),
+                     [](const auto& left, const auto& right) { return left.order < right.order; });
+    return files;
+}
+
+/// `conflict("rocm")` in Lua, `conflict rocm` in Tcl.
+bool declares_rocm_conflict(const std::string& path) {
+    return any(split(read_file(path).value_or(""), '\n'), [](const std::string& line) {
+        const std::vector<std::string> words = split_at_any(line, " \t\r(),\"'{}");
+        return !words.empty() && words.front() == "conflict" && has(words, "rocm");
+    });
+}
+
+std::time_t modified_at(const std::string& path) {
+    struct stat status {};
+    return ::stat(path.c_str(), &status) == 0 ? status.st_mtime : 0;
+}
+
+/// NAME/VERSION files in the directories of MODULEPATH that belong to this user.
+std::vector<std::string> own_modulefiles(const Environment& environment) {
+    constexpr std::size_t enough = 2000;
+    std::vector<std::string> files;
+    for (const std::string& directory : environment.list("MODULEPATH")) {
+        if (struct stat status{}; ::stat(directory.c_str(), &status) != 0 || status.st_uid != ::getuid()) continue;
+        for (const std::string& name : list_directory(directory)) {
+            for (const std::string& version : list_directory(directory + "/" + name)) {
+                if (!version.starts_with('.')) files.push_back(strfmt("{}/{}/{}", directory, name, version));
+            }
+            if (files.size() > enough) return files;
+        }
+    }
+    return files;
+}
+
+bool cache_misses_a_module(const Environment& environment, const std::string& cache) {
+    constexpr int one_day = 86400;
+    const std::time_t written = modified_at(cache);
+    if (std::time(nullptr) - written > environment.number("LMOD_ANCIENT_TIME").value_or(one_day)) return false;
+    std::vector<std::string> newer = own_modulefiles(environment);
+    std::erase_if(newer, [&](const std::string& file) { return modified_at(file) <= written; });
+    if (newer.empty()) return false;
+    const Fact<std::string> text = read_file(cache, 64 * mebibyte);
+    // Lmod scans a directory that its cache does not cover, so only a gap in a covered one does harm.
+    return text && any(newer, [&](const std::string& file) {
+               return contains(*text, directory_name(directory_name(file))) && !contains(*text, file);
+           });
+}
+
+}  // namespace
+
+std::vector<Module> loaded_modules(const Environment& environment) {
+    return mapped(environment.list("LOADEDMODULES"), module_named);
+}
+
+bool modulefile_mentions(const Environment& environment, const Module& module, const std::string& text) {
+    return any(environment.list("_LMFILES_"), [&](const std::string& path) {
+        return contains(path, "/" + module.full_name()) && contains(read_file(path).value_or(""), text);
+    });
+}
+
+std::vector<Module> available_modules(const Environment& environment, const std::string& name) {
+    return mapped(modulefiles_of(environment, name), [](const Modulefile& file) { return file.module; });
+}
+
+std::string amd_module_blocked_by(const Environment& environment, const Module& rocm) {
+    const std::vector<Modulefile> files = modulefiles_of(environment, "amd");
+    if (files.empty()) return "";
+    const auto same = std::find_if(files.begin(), files.end(),
+                                   [&](const Modulefile& file) { return file.module.version == rocm.version; });
+    const Modulefile& chosen = same == files.end() ? files.back() : *same;
+    return declares_rocm_conflict(chosen.path) ? chosen.module.full_name() : "";
+}
+
+std::string unlisted_easybuild_modules(const Environment& environment) {
+    const auto is_stack = [](const std::string& module) { return module.starts_with("LUMI/"); };
+    const std::string prefix = environment.text("EBU_USER_PREFIX");
+    if (prefix.empty() || !any(environment.list("LOADEDMODULES"), is_stack)) return "";
+    const Fact<std::string> modules = real_path(prefix + "/modules");
+    const auto is_inside = [&](const std::string& entry) {
+        return real_path(entry).value_or(entry).starts_with(*modules);
+    };
+    return modules && !any(environment.list("MODULEPATH"), is_inside) ? *modules : "";
+}
+
+std::string stale_lmod_cache(const Environment& environment) {
+    if (!environment.has("LMOD_CMD")) return "";
+    // Older releases of Lmod use the second place.
+    for (const char* const place : {"/.cache/lmod", "/.lmod.d/.cache"}) {
+        std::string directory = environment.text("HOME") + place;
+        for (const std::string& name : list_directory(directory)) {
+            if (!name.starts_with("spiderT") || !name.ends_with(".lua")) continue;
+            if (cache_misses_a_module(environment, directory + "/" + name)) return directory;
+        }
+    }
+    return "";
+}
+
+std::string default_cray_mpi(const Environment& environment) {
+    const std::string directory = environment.text("CRAY_MPICH_DIR");
+    if (directory.empty()) return "";
+    for (const std::string& name : list_directory(directory + "/lib")) {
+        if (name.starts_with("libmpi_") && name.ends_with(".so.12")) return find_library({name}, environment).real_path;
+    }
+    return "";
+}
+
+}  // namespace stepcheck

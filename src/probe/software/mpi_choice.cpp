@@ -1,0 +1,144 @@
+#include "probe/software/mpi_choice.h"
+
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "model/mpi_names.h"
+#include "os/files.h"
+#include "probe/node/nvidia.h"
+#include "probe/software/app.h"
+#include "probe/software/loader/resolver.h"
+#include "probe/worker_process.h"
+
+namespace stepcheck {
+namespace {
+
+/// LD_PRELOAD has no way to quote its separators.
+bool can_be_preloaded(const std::string& path) { return path.find_first_of(" :") == std::string::npos; }
+
+bool worker_may_preload(const Environment& environment, const App& app, const std::string& path) {
+    return can_be_preloaded(path) && may_load(environment, app, path);
+}
+
+std::string first_existing_file(const std::vector<std::string>& directories, const std::string& name) {
+    for (const std::string& directory : directories) {
+        if (path_exists(directory + "/" + name)) return directory + "/" + name;
+    }
+    return "";
+}
+
+std::optional<MpiChoice> choice_of_modules(const Environment& environment) {
+    const std::string last = last_mpi_module(environment.list("LOADEDMODULES"));
+    if (last.empty()) return std::nullopt;
+    if (is_open_mpi_module(last)) return MpiChoice{"module", "openmpi", ""};
+    if (last == "cray-mpich") return MpiChoice{"module", "mpich", ""};
+    // These share a soname, which is not that of Debian's MPICH or Cray's.
+    return MpiChoice{"module", "mpich", first_existing_file(environment.list("LD_LIBRARY_PATH"), "libmpi.so.12")};
+}
+
+/// Conda's programs find its libraries through their RPATH, which our worker lacks.
+std::optional<MpiChoice> choice_of_conda(const Environment& environment) {
+    const std::optional<std::string> prefix = environment.get("CONDA_PREFIX");
+    if (!prefix) return std::nullopt;
+    for (const auto& [family, soname] : {std::pair("openmpi", "libmpi.so.40"), {"mpich", "libmpi.so.12"}}) {
+        const std::string library = first_existing_file({*prefix + "/lib"}, soname);
+        if (!library.empty()) return MpiChoice{"conda", family, library};
+    }
+    return std::nullopt;
+}
+
+MpiChoice choice_of_launcher(const Environment& environment) {
+    const std::string pmi = offered_pmi(environment);
+    if (environment.has("OMPI_COMM_WORLD_RANK")) return {"launcher", "openmpi", ""};
+    if (environment.has("MPI_LOCALRANKID")) return {"launcher", "mpich", ""};
+    if (pmi != "none") return {"launcher", pmi == "pmix" ? "openmpi" : "mpich", ""};
+    return {"default", path_exists(worker_path("mpi-openmpi")) ? "openmpi" : "mpich", ""};
+}
+
+MpiChoice choice_of_environment(const Environment& environment) {
+    if (const std::optional<MpiChoice> choice = choice_of_modules(environment)) return *choice;
+    if (const std::optional<MpiChoice> choice = choice_of_conda(environment)) return *choice;
+    return choice_of_launcher(environment);
+}
+
+MpiChoice choice_of_program(const Environment& environment, const App& app) {
+    const MpiFile kind = mpi_file_kind(app.mpi_library);
+    if (kind == MpiFile::standard_abi) {
+        // No worker fits it, so the environment's MPI carries the messages.
+        const MpiChoice carrier = choice_of_environment(environment);
+        return {"program", carrier.family, carrier.preload, false};
+    }
+    const bool loadable = worker_may_preload(environment, app, app.mpi_library);
+    return {"program", kind == MpiFile::open_mpi ? "openmpi" : "mpich", loadable ? app.mpi_library : "", loadable};
+}
+
+/// The job's GTL, after the HIP through which it may find what it needs.
+std::vector<std::string> gtl_of_job(const Environment& environment, const std::optional<App>& app) {
+    if (!app || app->mpi_library.empty()) {
+        const std::string gtl = installed_gtl(environment, std::nullopt);
+        return gtl.empty() || !can_be_preloaded(gtl) ? std::vector<std::string>{} : std::vector{gtl};
+    }
+    if (!worker_may_preload(environment, *app, app->gtl_library)) return {};
+    if (!worker_may_preload(environment, *app, app->hip_library)) return {app->gtl_library};
+    return {app->hip_library, app->gtl_library};
+}
+
+}  // namespace
+
+Environment MpiChoice::worker_environment(Environment environment) const {
+    std::vector<std::string> preloads = environment.list("LD_PRELOAD");
+    if (!preload.empty() && can_be_preloaded(preload)) preloads.push_back(preload);
+    append(preloads, gtl);
+    if (!preloads.empty()) environment.set("LD_PRELOAD", join(preloads, ":"));
+    return environment;
+}
+
+MpiChoice choose_mpi(const Environment& environment, const std::optional<App>& app) {
+    if (app && !app->mpi_library.empty()) return choice_of_program(environment, *app);
+    if (app && app->is_known && !app->is_python) return {};
+    return choice_of_environment(environment);
+}
+
+std::string offered_pmi(const Environment& environment) {
+    if (environment.has("PMIX_RANK")) return "pmix";
+    if (environment.has("PMI_CONTROL_PORT")) return "cray_shasta";
+    return environment.has("PMI_FD") || environment.has("PMI_PORT") ? "pmi2" : "none";
+}
+
+std::string installed_gtl(const Environment& environment, const std::optional<App>& app) {
+    const std::string soname = has_nvidia_driver() ? "libmpi_gtl_cuda.so.0" : "libmpi_gtl_hsa.so.0";
+    std::vector<std::string> directories;
+    if (app && !app->mpi_library.empty()) {
+        // The library is in ROOT/ofi/COMPILER/VERSION/lib.
+        const std::string library = real_path(app->mpi_library).value_or(app->mpi_library);
+        if (const std::size_t end = library.rfind("/ofi/"); end != std::string::npos) {
+            directories.push_back(library.substr(0, end) + "/gtl/lib");
+        }
+        directories.push_back(directory_name(app->mpi_library));
+    }
+    // Cray's modules leave the search path alone, so programs get the system's default whichever one is loaded.
+    if (const Library found = find_library({soname}, environment); found.found())
+        directories.push_back(directory_name(found.path));
+    if (const auto root = environment.get("CRAY_MPICH_ROOTDIR")) directories.push_back(*root + "/gtl/lib");
+    directories.emplace_back("/opt/cray/pe/lib64");
+    return first_existing_file(directories, soname);
+}
+
+MpiChoice with_gtl(MpiChoice choice, const Environment& environment, const std::optional<App>& app) {
+    if (environment.text("MPICH_GPU_SUPPORT_ENABLED") != "1" || choice.family != "mpich") return choice;
+    const auto linkage_of = [&](const MpiChoice& one) {
+        return resolve_libraries(worker_path(one.worker()), one.worker_environment(environment)).value_or(Linkage{});
+    };
+    const Linkage plain = linkage_of(choice);
+    const auto is_cray = [](const Library& library) { return mpi_file_kind(library.name) == MpiFile::cray; };
+    if (!any(plain.libraries, is_cray) || plain.find("libmpi_gtl") != nullptr) return choice;
+
+    MpiChoice extended = choice;
+    extended.gtl = gtl_of_job(environment, app);
+    // A preloaded library that lacks one of its own would stop the worker from starting.
+    const Linkage linkage = linkage_of(extended);
+    const auto loads = [](const Library& library) { return library.found() || library.is_optional; };
+    return all(linkage.libraries, loads) && linkage.missing_versions.empty() ? extended : choice;
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,150 @@
+#include "probe/software/mpi_setup.h"
+
+#include "base/path.h"
+#include "os/files.h"
+#include "probe/software/app.h"
+#include "probe/software/loader/resolver.h"
+#include "probe/software/mpi_choice.h"
+#include "probe/worker_process.h"
+
+namespace stepcheck {
+namespace {
+
+HipAbi hip_abi_in(const std::vector<std::string>& needed) {
+    constexpr std::string_view stem = "libamdhip64.so.";
+    for (const std::string& name : needed) {
+        if (name.starts_with(stem)) return HipAbi{Version::parse(name.substr(stem.size())).value_or(Version{}).major};
+    }
+    return HipAbi::none;
+}
+
+Gtl describe_gtl(const Library& gtl, const Linkage& linkage) {
+    const HipAbi abi = hip_abi_in(gtl.needed);
+    const Library* const hip = linkage.find(hip_soname(abi));
+    return {gtl.path, abi, hip == nullptr || hip->found()};
+}
+
+std::optional<Gtl> read_gtl(const std::string& path, const Environment& environment) {
+    const Fact<Linkage> linkage = resolve_libraries(path, environment);
+    if (!linkage) return std::nullopt;
+    return describe_gtl(linkage->libraries.front(), *linkage);
+}
+
+/// What a program's other files ask for, whether or not it is there.
+HipAbi hip_abi_beside_gtl(const Linkage& linkage) {
+    for (const Library& library : linkage.libraries) {
+        const HipAbi abi = hip_abi_in(library.needed);
+        if (abi != HipAbi::none && !base_name(library.name).starts_with("libmpi_gtl")) return abi;
+    }
+    return HipAbi::none;
+}
+
+/// The newest release beside the GTL's own, in RELEASES/VERSION/gtl/lib, whose GTL needs that HIP.
+std::string release_fitting(const Gtl& gtl, HipAbi abi, const Environment& environment) {
+    const std::string path = real_path(gtl.path).value_or("");
+    const std::size_t end = path.rfind("/gtl/lib/");
+    if (end == std::string::npos) return "";
+    const std::string releases = directory_name(path.substr(0, end));
+    const auto version_of = [](const std::string& name) { return Version::parse(name).value_or(Version{}); };
+    std::string newest;
+    for (const std::string& name : list_directory(releases)) {
+        if (version_of(name) <= version_of(newest)) continue;
+        const std::optional<Gtl> other = read_gtl(releases + "/" + name + "/gtl/lib/libmpi_gtl_hsa.so.0", environment);
+        if (other && other->hip_major == abi) newest = name;
+    }
+    return newest;
+}
+
+void add_gtl(MpiSetup& setup, const Linkage& linkage, const Environment& environment, const Software& software) {
+    if (const Library* const gtl = linkage.find("libmpi_gtl")) {
+        setup.gtl = describe_gtl(*gtl, linkage);
+        setup.gtl_is_preloaded = gtl->found_by == "LD_PRELOAD";
+        if (!gtl->found()) setup.gtl->path = gtl->name;
+    } else if (const std::string path = installed_gtl(environment, software.app); !path.empty()) {
+        setup.spare_gtl = read_gtl(path, environment);
+    }
+    if (setup.chosen_by == "program") {
+        setup.hip_major = hip_abi_beside_gtl(linkage);
+        // What the program has loaded serves a preloaded GTL too.
+        if (setup.spare_gtl && setup.spare_gtl->hip_major == setup.hip_major) setup.spare_gtl->finds_hip = true;
+    } else if (software.rocm) {
+        setup.hip_major = hip_abi(software.rocm->version);
+    }
+    const std::optional<Gtl>& gtl = setup.gtl ? setup.gtl : setup.spare_gtl;
+    if (gtl && setup.hip_major != HipAbi::none && gtl->hip_major != setup.hip_major) {
+        setup.fitting_release = release_fitting(*gtl, setup.hip_major, environment);
+    }
+}
+
+/// UCX is a need of the library itself, or of its component. Debian has a directory of its own for those.
+std::string ucx_library(const std::string& directory, const Linkage& linkage, const Environment& environment) {
+    if (const Library* const ucp = linkage.find("libucp.so")) return ucp->real_path;
+    for (const char* const components : {"/openmpi", "/openmpi/lib/openmpi3"}) {
+        const Fact<Linkage> component = resolve_libraries(directory + components + "/mca_pml_ucx.so", environment);
+        if (const Library* const ucp = component ? component->find("libucp.so") : nullptr) return ucp->real_path;
+    }
+    return "";
+}
+
+void add_ucx(MpiSetup& setup, const Linkage& linkage, const Environment& environment) {
+    const std::string library = ucx_library(directory_name(setup.library), linkage, environment);
+    if (library.empty()) return;
+    setup.ucx = directory_name(library);
+    for (const std::string module : {"rocm", "cuda"}) {
+        if (path_exists(setup.ucx + "/ucx/libuct_" + module + ".so.0")) setup.ucx_modules.push_back(module);
+    }
+}
+
+std::string own_launcher(const std::string& library, const std::string& family) {
+    const std::size_t end = library.rfind("/lib", library.rfind('/') - 1);
+    if (end == std::string::npos) return "";
+    // Where a distribution has both families, the plain name belongs to either.
+    const std::string plain = library.substr(0, end) + "/bin/mpiexec";
+    if (path_exists(plain + "." + family)) return plain + "." + family;
+    return path_exists(plain) ? plain : "";
+}
+
+bool is_gpu_runtime_name(const std::string& name) {
+    return name.starts_with("libamdhip64") || name.starts_with("libhsa-runtime64") || name.starts_with("libcuda");
+}
+
+void add_library_facts(MpiSetup& setup, const App& program, const MpiChoice& choice, const Environment& environment,
+                       const Software& software) {
+    const Linkage& linkage = *program.linkage;
+    const Library* const library = linkage.find(base_name(program.mpi_library));
+    if (library == nullptr) return;
+    setup.library = library->real_path;
+    setup.is_optional = library->is_optional;
+    setup.launcher = own_launcher(setup.library, choice.family);
+    std::copy_if(library->needed.begin(), library->needed.end(), std::back_inserter(setup.gpu_libraries),
+                 is_gpu_runtime_name);
+    if (choice.family == "openmpi") {
+        add_ucx(setup, linkage, environment);
+    } else {
+        add_gtl(setup, linkage, environment, software);
+    }
+}
+
+}  // namespace
+
+MpiSetup probe_mpi_setup(const Environment& environment, const Software& software) {
+    const MpiChoice choice = choose_mpi(environment, software.app);
+    MpiSetup setup;
+    setup.chosen_by = choice.chosen_by;
+    if (choice.chosen_by.empty()) return setup;
+    setup.worker_loads_it = choice.worker_loads_it;
+    setup.pmi = offered_pmi(environment);
+    setup.switches =
+        environment.only({"MPICH_GPU_SUPPORT_ENABLED", "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM",
+                          "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS", "UCX_MODULES", "OMPI_MCA_pml",
+                          "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
+    if (choice.chosen_by == "program") {
+        add_library_facts(setup, *software.app, choice, environment, software);
+    } else if (const std::string worker = worker_path(choice.worker()); path_exists(worker)) {
+        const App stand_in = inspect_app(choice.worker_environment(environment), worker);
+        if (!stand_in.mpi_library.empty()) add_library_facts(setup, stand_in, choice, environment, software);
+    }
+    return setup;
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,169 @@
+#include "probe/software/rocm_choices.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/lists.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "os/files.h"
+#include "probe/software/loader/resolver.h"
+
+namespace stepcheck {
+namespace {
+
+/// "rocm", "rocm-6.3.1" and "rocm_5.7", but not "rocm-examples".
+bool names_rocm(const std::string& component) {
+    const std::string name = to_lower(component);
+    return name == "rocm" ||
+           ((name.starts_with("rocm-") || name.starts_with("rocm_")) && Version::parse(name.substr(5)));
+}
+
+/// The start of `path` up to the directory that names a ROCm, with its version if that is the next one.
+std::optional<std::string> rocm_root_in(const std::string& path) {
+    std::vector<std::string> components = split(path, '/');
+    auto last = std::find_if(components.begin(), components.end(), names_rocm);
+    if (last == components.end()) return std::nullopt;
+    if (last + 1 != components.end() && Version::parse(*(last + 1))) ++last;
+    components.erase(last + 1, components.end());
+    return join(components, "/");
+}
+
+/// A directory that we may not enter could still be there.
+bool is_absent(const std::string& path) { return !path_exists(path) && (errno == ENOENT || errno == ENOTDIR); }
+
+bool is_runnable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0 && !is_directory(path); }
+
+RocmTool locate_tool(const Environment& environment, const RocmInstall* home, const std::vector<std::string>& names) {
+    RocmTool tool{names.front(), "", ""};
+    for (const std::string& name : names) {
+        if (tool.path.empty()) tool.path = find_on_path(environment, name);
+        if (home == nullptr || !tool.off_path.empty()) continue;
+        for (const char* const directory : {"/bin/", "/hip/bin/"}) {
+            const std::string path = home->prefix + directory + name;
+            if (tool.off_path.empty() && is_runnable(path)) tool.off_path = path;
+        }
+    }
+    if (!tool.path.empty()) tool.off_path.clear();
+    return tool;
+}
+
+RocmChoice choice_of(const std::string& by, const std::string& what, const RocmInstall* install, bool is_default) {
+    if (install == nullptr) return {by, what, "", std::nullopt, is_default};
+    return {by, what, install->prefix, install->version(), is_default};
+}
+
+OpenClVendor inspect_vendor_file(const Environment& environment, const std::string& file, RocmFinder& finder) {
+    OpenClVendor vendor;
+    vendor.file = file;
+    const std::string text = read_value(file).value_or("");
+    vendor.library = trim(text.substr(0, text.find('\n')));
+    if (!base_name(vendor.library).starts_with("libamdocl")) return {};
+    if (!contains(vendor.library, "/")) {
+        vendor.path = find_library({vendor.library}, environment).path;
+    } else if (path_exists(vendor.library)) {
+        vendor.path = vendor.library;
+    }
+    if (!vendor.path.empty()) vendor.release = finder.release_of(vendor.path);
+    return vendor;
+}
+
+}  // namespace
+
+std::string find_on_path(const Environment& environment, const std::string& name) {
+    for (const std::string& directory : environment.list("PATH")) {
+        std::string path = directory + "/" + name;
+        if (is_runnable(path)) return path;
+    }
+    return "";
+}
+
+std::vector<StalePath> find_stale_paths(const Environment& environment) {
+    std::vector<StalePath> stale;
+    for (const char* const variable : {"ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HSA_PATH", "HIP_CLANG_PATH"}) {
+        const std::string path = environment.text(variable);
+        if (path.empty() || !is_absent(path)) continue;
+        const std::string root = rocm_root_in(path).value_or(path);
+        // HIP_PATH=$ROCM_PATH/hip stops hipcc from ROCm 6 on. Little still reads the other subdirectories' variables.
+        const bool is_read = variable == std::string_view("ROCM_PATH") || variable == std::string_view("HIP_PATH");
+        if (is_read || is_absent(root)) stale.push_back({variable, path, is_absent(root) ? root : path});
+    }
+    // Modules add lib64 and the like whether or not a release has them, so in a list only a whole missing ROCm counts.
+    for (const char* const variable : {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+        for (const std::string& path : environment.list(variable)) {
+            std::optional<std::string> root = rocm_root_in(path);
+            for (const StalePath& known : stale) {
+                if (!root && path.starts_with(known.root + "/")) root = known.root;
+            }
+            if (root && is_absent(*root)) stale.push_back({variable, path, *root});
+        }
+    }
+    return stale;
+}
+
+std::vector<RocmTool> find_rocm_tools(const Environment& environment, const RocmInstall* home) {
+    // Each by its best-known name, and then by those of its successors.
+    const std::vector<std::vector<std::string>> tools{{"hipcc"},       {"rocminfo"}, {"rocprof", "rocprofv3"},
+                                                      {"hipify-perl"}, {"rocgdb"},   {"rocm-smi", "amd-smi"}};
+    return mapped(tools, [&](const auto& names) { return locate_tool(environment, home, names); });
+}
+
+std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const std::vector<Module>& modules,
+                                          const std::vector<RocmTool>& tools, RocmFinder& finder) {
+    std::vector<RocmChoice> choices;
+    for (const Module& module : modules) {
+        if (module.name != "rocm") continue;
+        RocmChoice& choice = choices.emplace_back(choice_of("module", module.full_name(), nullptr, false));
+        if (module.release() != Version{}) choice.version = module.release();
+    }
+    for (const char* const variable : {"ROCM_PATH", "HIP_PATH"}) {
+        const std::string path = environment.text(variable);
+        if (!path.empty()) choices.push_back(choice_of(variable, path, finder.at(path), false));
+    }
+    std::vector<std::string> programs = mapped(tools, [](const RocmTool& tool) { return tool.path; });
+    programs.push_back(find_on_path(environment, "amd-smi"));
+    for (const std::string& program : programs) {
+        const RocmInstall* const install = program.empty() ? nullptr : finder.of_file(program);
+        const auto same = [&](const RocmChoice& other) {
+            return other.by == "PATH" && other.prefix == install->prefix;
+        };
+        if (install == nullptr || any(choices, same)) continue;
+        choices.push_back(
+            choice_of("PATH", program, install, program.starts_with("/usr/bin/") || program.starts_with("/bin/")));
+    }
+    if (const Library hip = find_library(hip_sonames, environment); hip.found()) {
+        choices.push_back(choice_of("loader", hip.path, finder.of_file(hip.path), hip.found_by != "LD_LIBRARY_PATH"));
+    }
+    return choices;
+}
+
+std::vector<OpenClVendor> find_opencl_vendors(const Environment& environment, RocmFinder& finder) {
+    const std::string place = environment.get("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
+    std::vector<std::string> files =
+        mapped(list_directory(place), [&](const auto& name) { return place + "/" + name; });
+    files.push_back(place);  // ocl-icd also takes one file.
+    std::vector<OpenClVendor> vendors;
+    for (const std::string& file : files) {
+        if (!file.ends_with(".icd")) continue;
+        OpenClVendor vendor = inspect_vendor_file(environment, file, finder);
+        if (!vendor.file.empty()) vendors.push_back(std::move(vendor));
+    }
+    return vendors;
+}
+
+std::string opencl_library_of(const RocmInstall& install) {
+    for (const std::string& directory : {install.library_directory, install.prefix + "/opencl/lib"}) {
+        if (path_exists(directory + "/libamdocl64.so")) return directory + "/libamdocl64.so";
+    }
+    return "";
+}
+
+std::optional<int> llvm_major_of(const RocmInstall& install) {
+    for (const std::string& name : list_directory(install.prefix + "/llvm/lib/clang")) {
+        if (const Fact<Version> version = Version::parse(name)) return version->major;
+    }
+    return std::nullopt;
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,88 @@
+#include "report/text/findings_view.h"
+
+#include <map>
+
+#include "base/format.h"
+#include "base/host_list.h"
+#include "base/lists.h"
+
+namespace stepcheck {
+namespace {
+
+std::string cut_at_comma(const std::string& list, std::size_t limit, std::size_t count) {
+    return list.size() <= limit ? list : strfmt("{},... ({} in all)", list.substr(0, list.rfind(',', limit)), count);
+}
+
+/// Where a finding applies, unless that is everywhere.
+std::string whereabouts(const Finding& finding, const Run& run) {
+    // Ranks that recur on every node of a large job would make a long list that says nothing.
+    const bool recurs = finding.hosts.size() > 1 && finding.hosts.size() == run.snapshot.hosts.size();
+    const bool names_ranks = count_of(finding.ranks) < run.step.size && !(recurs && finding.ranks.size() > 32);
+    const bool on_every_node = run.step.whole_job && finding.hosts.size() == run.snapshot.hosts.size() &&
+                               (run.snapshot.hosts.size() > 1 || run.step.nodes <= 1);
+    return ranks_and_hosts(names_ranks ? finding.ranks : std::vector<int>{},
+                           on_every_node ? std::vector<std::string>{} : finding.hosts);
+}
+
+}  // namespace
+
+Style style_of(Severity severity) {
+    return severity == Severity::error ? Style::error : severity == Severity::warning ? Style::warning : Style::bold;
+}
+
+std::string ranks_and_hosts(const std::vector<int>& ranks, const std::vector<std::string>& hosts) {
+    std::vector<std::string> parts;
+    if (!ranks.empty()) {
+        parts.push_back((ranks.size() == 1 ? "rank " : "ranks ") +
+                        cut_at_comma(number_ranges(ranks), 60, ranks.size()));
+    }
+    if (!hosts.empty()) parts.push_back("on " + cut_at_comma(fold_host_list(hosts), 400, hosts.size()));
+    return join(parts, " ");
+}
+
+void write_findings(Output& out, const Report& report) {
+    for (const Finding& finding : report.assessment.findings) {
+        out.paragraph({{strfmt("{}[{}]", to_string(finding.severity), finding.id), style_of(finding.severity)}, {": "}},
+                      finding.summary, 4);
+        for (const std::string& line : finding.evidence) out.paragraph({{"  "}}, line, 4);
+        for (const Consequence& consequence : finding.consequences) out.paragraph({{"  "}}, to_string(consequence), 4);
+        if (const std::string where = whereabouts(finding, report.run); !where.empty())
+            out.paragraph({{"  where: "}}, where, 4);
+        std::string label = "  fix: ";
+        const Finding* const first =
+            &*std::find_if(report.assessment.findings.begin(), report.assessment.findings.end(),
+                           [&](const Finding& other) { return other.fix == finding.fix; });
+        const bool repeats = first != &finding && finding.rebinding && !finding.fix.empty();
+        for (const std::string& line : split(repeats ? "the same as for " + first->id : finding.fix, '\n'))
+            out.line({{std::exchange(label, "       "), Style::good}, {line}});
+        out.line("  more: stepcheck explain " + finding.id, Style::dim);
+        out.line();
+    }
+}
+
+std::string tally_line(const Assessment& assessment) {
+    std::vector<std::string> parts;
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+        if (const int count = assessment.count(severity)) parts.push_back(counted(count, to_string(severity)));
+    }
+    if (parts.empty()) parts.emplace_back("No findings");
+    parts.push_back(counted(count_of(assessment.passed), "check") + " passed");
+    if (!assessment.not_checked.empty()) parts.push_back(strfmt("{} not checked", assessment.not_checked.size()));
+    if (!assessment.ignored.empty()) parts.push_back(strfmt("{} ignored", assessment.ignored.size()));
+    return join(parts, ", ");
+}
+
+void write_tally(Output& out, const Report& report) {
+    std::map<std::string, std::vector<std::string>> ids_by_reason;
+    for (const Skipped& skipped : report.assessment.not_checked) ids_by_reason[skipped.reason].push_back(skipped.id);
+    for (const auto& [reason, ids] : ids_by_reason) {
+        out.paragraph({{"not checked: ", Style::dim}}, strfmt("{} ({})", join(ids, ", "), reason), 2);
+    }
+    if (report.assessment.count(Severity::error) > 0 && !report.run.site.helpdesk.empty()) {
+        out.paragraph({}, strfmt("For help, run again with --save FILE and send that to {}", report.run.site.helpdesk),
+                      2);
+    }
+    out.line(tally_line(report.assessment), Style::bold);
+}
+
+}  // namespace stepcheck

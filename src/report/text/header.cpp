@@ -1,0 +1,69 @@
+#include "report/text/header.h"
+
+#include <map>
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "report/text/mpi_view.h"
+#include "report/text/software_view.h"
+
+namespace stepcheck {
+namespace {
+
+std::string threads_summary(const Run& run) {
+    std::vector<int> sizes;
+    for (const NodeClass& node : run.classes) {
+        for (const Rank& rank : node.ranks) {
+            if (rank.team && !has(sizes, rank.team->size)) sizes.push_back(rank.team->size);
+        }
+    }
+    if (sizes.empty()) return "";
+    const auto [least, most] = std::minmax_element(sizes.begin(), sizes.end());
+    const std::string count = *least == *most ? counted(*most, "thread") : strfmt("{} to {} threads", *least, *most);
+    return ", " + count + (run.step.size == 1 ? "" : " each");
+}
+
+std::string step_summary(const Run& run) {
+    const Step& step = run.step;
+    const int hosts = count_of(run.snapshot.hosts);
+    if (run.snapshot.command == "plan")
+        return strfmt("Plan: {} on each node{}", counted(step.size, "rank"), threads_summary(run));
+    if (step.launcher.empty())
+        return strfmt("No launcher: one process on {}{}", run.snapshot.hosts.front().name, threads_summary(run));
+    const std::string title = step.id.empty() ? step.launcher : (step.launcher == "srun" ? "Step " : "Job ") + step.id;
+    const int nodes = step.nodes > 0 || !step.whole_job ? step.nodes : hosts;
+    return strfmt("{}: {}{}{}{}", title, counted(step.size, "rank"), nodes > 0 ? " on " + counted(nodes, "node") : "",
+                  threads_summary(run), step.whole_job ? "" : "; this report is of one node");
+}
+
+std::string partition_mode(int partitions) {
+    const std::map<int, std::string> modes{{2, "DPX"}, {3, "TPX"}, {6, "CPX"}, {8, "CPX"}};
+    // Four is QPX on an MI300X and CPX on an MI308X.
+    return modes.contains(partitions) ? strfmt("in {} mode", modes.at(partitions))
+                                      : strfmt("in {} partitions", partitions);
+}
+
+}  // namespace
+
+std::string gpu_summary(const Hardware& hardware) {
+    if (hardware.gpus.empty()) return "no GPU";
+    std::map<std::string, int> devices;
+    int partitions = 1;
+    for (const Gpu& gpu : hardware.gpus) {
+        const std::string name(trim((gpu.model.empty() ? gpu.vendor + " GPU" : gpu.model) + " " + gpu.gfx));
+        devices[name] += gpu.partition == 0 ? 1 : 0;
+        partitions = std::max(partitions, gpu.partition + 1);
+    }
+    const std::string summary =
+        join(mapped(devices, [](const auto& kind) { return strfmt("{} x {}", kind.second, kind.first); }), " and ");
+    if (partitions == 1) return summary;
+    return strfmt("{} {} ({} devices)", summary, partition_mode(partitions), hardware.gpus.size());
+}
+
+std::vector<std::string> header_lines(const Run& run) {
+    const std::string gpus = gpu_summary(run.classes.front().hardware);
+    if (run.snapshot.command == "plan") return {step_summary(run), gpus};
+    return {step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,243 @@
+#include "report/text/node_view.h"
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "derive/locality.h"
+#include "derive/resources.h"
+#include "derive/terms.h"
+#include "derive/visibility.h"
+#include "report/text/header.h"
+
+namespace stepcheck {
+namespace {
+
+using Row = std::vector<Span>;
+
+/// Lists that are too long for a cell get a letter, and are spelled out under the table.
+class Footnotes {
+public:
+    std::string cell(const std::string& list, std::size_t longest = 15) {
+        if (list.size() <= longest) return list;
+        if (!has(lists_, list)) lists_.push_back(list);
+        return mark(std::find(lists_.begin(), lists_.end(), list) - lists_.begin());
+    }
+
+    void write(Output& out) const {
+        for (std::size_t i = 0; i < lists_.size(); ++i) {
+            out.paragraph({{mark(static_cast<long>(i)) + " ", Style::dim}}, replace_all(lists_[i], ",", ", "), 4);
+        }
+    }
+
+private:
+    static std::string mark(long index) {
+        return index < 26 ? strfmt("({:c})", 'a' + index) : strfmt("({})", index + 1);
+    }
+    std::vector<std::string> lists_;
+};
+
+/// Numbers in their own order, with rising runs folded.
+std::string ordered_ranges(const std::vector<int>& numbers) {
+    return std::is_sorted(numbers.begin(), numbers.end()) ? number_ranges(numbers) : join_numbers(numbers);
+}
+
+Span distance_cell(const NodeClass& node, int i) {
+    if (!node.gpus[i]) return {node.hardware.gpus.empty() ? "" : "unknown", Style::warning};
+    if (node.gpus[i]->empty()) return {node.hardware.gpus.empty() ? "" : "none", Style::dim};
+    const std::vector<int> gcds = node.gcds_of(i);
+    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[i].cpus, gcds);
+    if (!how_far) return {"unplaced", Style::dim};
+    if (is_unbound(node, i) && node.hardware.numa.size() > 1) return {"(unbound)", Style::dim};
+    if (gcds.size() == node.hardware.gpus.size() && gcds.size() > 1) return {"any of all"};
+    if (*how_far == Distance::nearest) return {"nearest", Style::good};
+    if (*how_far == Distance::other_l3) return {"other L3"};
+    CpuSet near;
+    for (const int gcd : gcds) near |= node.hardware.gpus[gcd].nearest_cpus;
+    return {strfmt("far (NUMA {})", number_ranges(numa_domains_of(node.hardware, near))), Style::warning};
+}
+
+std::string nics_of(const Hardware& hardware, const std::vector<int>& gcds) {
+    std::vector<std::string> names;
+    for (const int gcd : gcds) {
+        if (const Nic* const nic = nearest_nic(hardware, hardware.gpus[gcd])) names.push_back(nic->name);
+    }
+    names = sorted_set(names);
+    return names.size() > 1 ? "several" : join(names, "");
+}
+
+/// The cells of a rank that do not depend on its number.
+Row placement_cells(const NodeClass& node, int i, Footnotes& notes) {
+    const Hardware& hardware = node.hardware;
+    const Rank& rank = node.ranks[i];
+    const std::vector<SeenGpu> gpus = node.gpus[i].value_or(std::vector<SeenGpu>{});
+    const std::vector<int> gcds = node.gcds_of(i);
+    const std::optional<std::string> selection = lookup(rank.variables, terms_of(hardware).variable);
+    return {{notes.cell(to_string(rank.cpus))},
+            {notes.cell(number_ranges(cores_of(hardware, rank.cpus)))},
+            {notes.cell(number_ranges(l3_groups_of(hardware, rank.cpus)), 7)},
+            {notes.cell(number_ranges(numa_domains_of(hardware, rank.cpus)), 7)},
+            {selection ? notes.cell(selection->empty() ? "(empty)" : *selection, 20) : ""},
+            {number_ranges(numbers_below(count_of(gpus)))},
+            {notes.cell(ordered_ranges(gcds), 11)},
+            {gpus.size() == 1 ? to_string(gpus[0].pci)
+             : gpus.empty()   ? ""
+                              : "see below"},
+            {nics_of(hardware, gcds)},
+            distance_cell(node, i)};
+}
+
+std::vector<std::string> texts_of(const Row& row) {
+    return mapped(row, [](const Span& cell) { return cell.text; });
+}
+
+std::vector<std::string> placement_of(const NodeClass& node, int i) {
+    Footnotes notes;
+    std::vector<std::string> texts = texts_of(placement_cells(node, i, notes));
+    texts.push_back(to_string(node.ranks[i].cpus));
+    return texts;
+}
+
+void write_ranks(Output& out, const NodeClass& node, const std::vector<int>& positions) {
+    const Host& host = *node.hosts.front();
+    const auto numbers = [](const std::vector<int>& all_numbers, const std::vector<int>& alike) {
+        return all_numbers.empty() ? ""
+                                   : shorten(number_ranges(mapped(alike, [&](int i) { return all_numbers[i]; })), 24);
+    };
+    // Neighbours that are placed alike, as unbound ranks are, share a row.
+    std::vector<std::vector<int>> groups;
+    for (const int i : positions) {
+        if (groups.empty() || placement_of(node, i) != placement_of(node, groups.back().back())) groups.emplace_back();
+        groups.back().push_back(i);
+    }
+    Footnotes notes;
+    std::vector<Row> rows;
+    for (const std::vector<int>& alike : groups) {
+        Row& row = rows.emplace_back(Row{{numbers(host.ranks, alike)}, {numbers(host.launcher_ranks, alike)}});
+        append(row, placement_cells(node, alike.front(), notes));
+    }
+    constexpr int cpus_column = 2;
+    if (all(rows, [](const Row& row) { return row[cpus_column].text == row[cpus_column + 1].text; })) {
+        for (Row& row : rows) row[cpus_column].text.clear();
+    }
+    const Terms terms = terms_of(node.hardware);
+    out.table({">RANK", ">TASK", "CPUS", "CORES", ">L3", ">NUMA", terms.variable, ">" + terms.runtime,
+               ">" + terms.device, "BUS ID", "NIC", "GPU IS"},
+              rows);
+    notes.write(out);
+}
+
+void write_threads(Output& out, const NodeClass& node, const std::vector<int>& positions) {
+    bool titled = false;
+    for (const int i : positions) {
+        const Fact<Team>& team = node.ranks[i].team;
+        if (!team || team->pinned.empty()) continue;
+        if (!std::exchange(titled, true)) out.line("RANK  OPENMP THREADS IN ORDER, AS PLACE:CPUS", Style::bold);
+        const auto words = mapped(team->pinned, [](const Thread& thread) {
+            return strfmt("{}:{}", thread.place < 0 ? "-" : std::to_string(thread.place), to_string(thread.cpus));
+        });
+        out.paragraph({{strfmt("{:>4}  ", node.number_of(i))}}, join(words, " "), 6);
+    }
+}
+
+std::string xgmi_peers(const Run& run, const NodeClass& node, int gcd) {
+    const Hardware& hardware = node.hardware;
+    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == "AMD" && run.snapshot.command != "plan") return "unknown";
+    std::vector<int> peers;
+    for (const GpuLink& link : hardware.links) {
+        if (link.from == gcd || link.to == gcd) peers.push_back(link.from + link.to - gcd);
+    }
+    return number_ranges(peers);
+}
+
+void write_gpus(Output& out, const Run& run, const NodeClass& node) {
+    const Hardware& hardware = node.hardware;
+    const std::vector<int>& used_mib = node.hosts.front()->gpu_used_mib;
+    const bool has_packages =
+        sorted_set(mapped(hardware.gpus, [](const Gpu& gpu) { return gpu.package; })).size() < hardware.gpus.size();
+    const std::vector<int> own = resources_of(run, node).gcds;
+    const bool partitioned = any(hardware.gpus, [](const Gpu& gpu) { return gpu.partition > 0; });
+    Footnotes notes;
+    std::vector<Row> rows;
+    // The partitions of a device differ only in their numbers, and share a row.
+    for (int first = 0; first < count_of(hardware.gpus);) {
+        const Gpu& gpu = hardware.gpus[first];
+        std::vector<int> gcds;
+        int used = -1;
+        for (; first < count_of(hardware.gpus) && (gcds.empty() || hardware.gpus[first].partition > 0); ++first) {
+            gcds.push_back(first);
+            if (!used_mib.empty()) used = std::max(used, used_mib[first]);
+        }
+        const int owned = count_of(indices_where(gcds, [&](int gcd) { return has(own, gcd); }));
+        const Span ownership =
+            owned == 0 ? Span{"no", Style::dim} : Span{owned == count_of(gcds) ? "yes" : "some", Style::good};
+        rows.push_back(
+            {{number_ranges(gcds)},
+             own.size() == hardware.gpus.size() ? Span{} : ownership,
+             {gpu.pci == PciAddress{} ? "hidden" : to_string(gpu.pci)},
+             {partitioned ? number_ranges(mapped(gcds, [&](int gcd) { return hardware.gpus[gcd].partition; })) : ""},
+             {shorten(gpu.model, 24)},
+             {gpu.gfx},
+             {!has_packages     ? ""
+              : gpu.package < 0 ? "unknown"
+                                : std::to_string(gpu.package)},
+             {number_ranges(numa_domains_of(hardware, gpu.nearest_cpus))},
+             {notes.cell(number_ranges(cores_of(hardware, gpu.nearest_cpus)))},
+             {nics_of(hardware, gcds)},
+             {notes.cell(xgmi_peers(run, node, gcds.front()))},
+             {used < 0 ? "" : strfmt("{} MiB", used)}});
+    }
+    out.line();
+    out.table({">" + terms_of(hardware).device, "YOURS", "BUS ID", "PARTS", "MODEL", "GFX", ">PACKAGE", ">NUMA",
+               "CORES", "NIC", "XGMI TO", ">IN USE"},
+              rows);
+    notes.write(out);
+}
+
+/// Why a node's ranks have no GPU, where none has one.
+std::string absence_of_gpus(const NodeClass& node) {
+    if (any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); })) return "";
+    const Rank& rank = node.ranks.front();
+    if (node.hardware.gpus.empty() && !node.hardware.cores.empty()) {
+        return node.hardware.driverless_gpus.empty() ? "this host has no GPU that the amdgpu driver offers"
+                                                     : "the amdgpu driver has not taken up this host's GPUs";
+    }
+    if (!rank.devices) return rank.devices.error().reason;
+    if (!rank.forbidden_files.empty()) return "no permission to open " + rank.forbidden_files.front();
+    const Trace trace = trace_visibility(node.hardware, rank);
+    if (trace.openable.empty()) return "a device cgroup or a container hides all of them";
+    for (const Filter& filter : trace.filters) {
+        if (filter.kept.empty()) return filter.variable + " selects none";
+    }
+    return "the runtime takes up none of them; it may be too old for this GPU";
+}
+
+}  // namespace
+
+void write_node(Output& out, const Run& run, const NodeClass& node, const NodeClass* usual) {
+    std::vector<int> positions = numbers_below(count_of(node.ranks));
+    if (usual != nullptr && usual->ranks.size() == node.ranks.size()) {
+        std::erase_if(positions, [&](int i) {
+            return placement_of(node, i) == placement_of(*usual, i) && node.ranks[i].team == usual->ranks[i].team;
+        });
+    }
+    const bool new_hardware = usual == nullptr || &usual->hardware != &node.hardware;
+    if (usual != nullptr && gpu_summary(node.hardware) != gpu_summary(usual->hardware))
+        out.line(gpu_summary(node.hardware));
+    if (positions.empty()) {
+        out.line(strfmt("ranks are placed as on the first kind of node; it differs in its {}",
+                        new_hardware                         ? "hardware"
+                        : &usual->software != &node.software ? "software"
+                                                             : "runtime or allocation"),
+                 Style::dim);
+        return;
+    }
+    write_ranks(out, node, positions);
+    if (positions.size() < node.ranks.size())
+        out.line("its other ranks are placed as on the first kind of node", Style::dim);
+    write_threads(out, node, positions);
+    if (const std::string why = absence_of_gpus(node); !why.empty()) out.paragraph({{"No GPU: "}}, why, 2);
+    const bool shows_gpus =
+        usual == nullptr || (new_hardware && node.hardware.gpus.size() != usual->hardware.gpus.size());
+    if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, run, node);
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,59 @@
+#include "base/format.h"
+#include "base/host_list.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "report/text/findings_view.h"
+#include "report/text/header.h"
+#include "report/text/mpi_view.h"
+#include "report/text/node_view.h"
+#include "report/text/software_view.h"
+#include "report/text/trace_view.h"
+
+namespace stepcheck {
+namespace {
+
+constexpr int most_kinds_shown = 12;
+
+void write_kind_title(Output& out, const NodeClass& node) {
+    std::string hosts = fold_host_list(node.host_names());
+    constexpr std::size_t longest_list = 600;
+    if (hosts.size() > longest_list) hosts = hosts.substr(0, hosts.rfind(',', longest_list)) + ",...";
+    out.line();
+    out.line(node.hosts.size() == 1 ? hosts : strfmt("{}, {} alike", hosts, node.hosts.size()), Style::bold);
+}
+
+void write_kinds(Output& out, const Report& report) {
+    const std::vector<NodeClass>& nodes = report.run.classes;
+    for (int kind = 0; kind < std::min(count_of(nodes), most_kinds_shown); ++kind) {
+        const NodeClass& node = nodes[kind];
+        write_kind_title(out, node);
+        write_node(out, report.run, node, kind == 0 ? nullptr : &nodes.front());
+        if (report.shows_trace) write_trace(out, node);
+    }
+    if (count_of(nodes) > most_kinds_shown) {
+        out.line();
+        out.line(strfmt("{} more kinds of node are in --format json", count_of(nodes) - most_kinds_shown), Style::dim);
+    }
+    if (report.shows_trace) write_trace_moral(out, nodes.front().hardware);
+}
+
+}  // namespace
+
+void write_table(Output& out, const Report& report) {
+    const bool is_doctor = report.run.snapshot.command == "doctor";
+    const std::vector<std::string> header = header_lines(report.run);
+    for (std::size_t i = is_doctor ? 1 : 0; i < header.size(); ++i) out.paragraph({}, header[i], 2);
+    if (!is_doctor) write_kinds(out, report);
+    if (report.run.snapshot.command == "plan") {
+        out.line();
+        for (const std::string& line : split(report.run.step.planned_launch, '\n')) out.line(line, Style::good);
+    } else {
+        write_software_section(out, report);
+        write_mpi_section(out, report);
+    }
+    out.line();
+    write_findings(out, report);
+    write_tally(out, report);
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,125 @@
+#include "snapshot/fold.h"
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "snapshot/hash.h"
+
+namespace stepcheck {
+namespace {
+
+template <class T>
+int intern(std::vector<T>& list, std::unordered_multimap<std::size_t, int>& index, T value) {
+    const std::size_t hash = hash_of(value);
+    for (auto [entry, end] = index.equal_range(hash); entry != end; ++entry) {
+        if (list[entry->second] == value) return entry->second;
+    }
+    list.push_back(std::move(value));
+    return index.emplace(hash, count_of(list) - 1)->second;
+}
+
+/// Puts `list` in the order in which `references` first use it, and drops what none uses.
+template <class T>
+void renumber(std::vector<T>& list, const std::vector<int*>& references) {
+    std::vector<int> numbers(list.size(), -1);
+    std::vector<T> ordered;
+    for (int* const reference : references) {
+        if (numbers[*reference] < 0) {
+            numbers[*reference] = count_of(ordered);
+            ordered.push_back(std::move(list[*reference]));
+        }
+        *reference = numbers[*reference];
+    }
+    list = std::move(ordered);
+}
+
+template <class T>
+std::vector<int*> references(std::vector<T>& list, int T::*member) {
+    std::vector<int*> pointers;
+    pointers.reserve(list.size());
+    for (T& element : list) pointers.push_back(&(element.*member));
+    return pointers;
+}
+
+}  // namespace
+
+void Folder::add(Snapshot part) {
+    if (whole_.hosts.empty()) {
+        whole_.command = part.command;
+        whole_.step = part.step;
+        whole_.site = part.site;
+    }
+    std::vector<int> hardware;
+    std::vector<int> software;
+    std::vector<int> layouts;
+    for (Hardware& one : part.hardware) hardware.push_back(intern(whole_.hardware, hardware_index_, std::move(one)));
+    for (Software& one : part.software) software.push_back(intern(whole_.software, software_index_, std::move(one)));
+    for (Layout& layout : part.layouts) {
+        layout.hardware = hardware[layout.hardware];
+        layout.software = software[layout.software];
+        layouts.push_back(intern(whole_.layouts, layout_index_, std::move(layout)));
+    }
+    for (Host& host : part.hosts) {
+        host.layout = layouts[host.layout];
+        rank_count_ += count_of(host.ranks);
+        whole_.hosts.push_back(std::move(host));
+    }
+    append(whole_.transfers, part.transfers);
+}
+
+void Folder::absorb(Host& host, const Host& other) {
+    Layout layout = whole_.layouts[host.layout];
+    const Layout& other_layout = whole_.layouts[other.layout];
+    layout.allocation.cpuset |= other_layout.allocation.cpuset;
+    if (host.launcher_ranks.empty()) host.launcher_ranks = host.ranks;
+    for (std::size_t i = 0; i < other.ranks.size(); ++i) {
+        if (has(host.ranks, other.ranks[i])) continue;
+        const Rank& rank = other_layout.ranks[i];
+        const auto at = std::count_if(layout.ranks.begin(), layout.ranks.end(),
+                                      [&](const Rank& earlier) { return earlier.local_id <= rank.local_id; });
+        layout.ranks.insert(layout.ranks.begin() + at, rank);
+        host.ranks.insert(host.ranks.begin() + at, other.ranks[i]);
+        host.launcher_ranks.insert(host.launcher_ranks.begin() + at,
+                                   other.launcher_ranks.empty() ? other.ranks[i] : other.launcher_ranks[i]);
+        if (!host.thread_cpus.empty()) {
+            host.thread_cpus.insert(host.thread_cpus.begin() + at,
+                                    other.thread_cpus.empty() ? std::vector<int>{} : other.thread_cpus[i]);
+        }
+    }
+    std::erase_if(host.silent_ranks, [&](int rank) { return has(host.launcher_ranks, rank); });
+    if (host.launcher_ranks == host.ranks) host.launcher_ranks.clear();
+    host.layout = intern(whole_.layouts, layout_index_, std::move(layout));
+}
+
+void Folder::join_parts_of_hosts() {
+    std::unordered_map<std::string, std::size_t> positions;
+    std::vector<Host> joined;
+    for (Host& host : whole_.hosts) {
+        const auto [position, is_new] = positions.try_emplace(host.name, joined.size());
+        if (!is_new) {
+            Host& earlier = joined[position->second];
+            const Layout& layout = whole_.layouts[earlier.layout];
+            // Containers on two nodes can have one name. Then each has all of its ranks already.
+            const bool full = layout.expected_ranks > 0 && count_of(layout.ranks) >= layout.expected_ranks;
+            if (layout.hardware == whole_.layouts[host.layout].hardware &&
+                (!full || has(earlier.ranks, host.ranks[0]))) {
+                absorb(earlier, host);
+                continue;
+            }
+        }
+        joined.push_back(std::move(host));
+    }
+    whole_.hosts = std::move(joined);
+}
+
+Snapshot Folder::finish() && {
+    std::stable_sort(whole_.hosts.begin(), whole_.hosts.end(),
+                     [](const Host& left, const Host& right) { return left.ranks[0] < right.ranks[0]; });
+    join_parts_of_hosts();
+    renumber(whole_.layouts, references(whole_.hosts, &Host::layout));
+    renumber(whole_.hardware, references(whole_.layouts, &Layout::hardware));
+    renumber(whole_.software, references(whole_.layouts, &Layout::software));
+    return std::move(whole_);
+}
+
+}  // namespace stepcheck
