@@ -4,7 +4,6 @@
 #include <exception>
 
 #include "base/error.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "os/affinity.h"

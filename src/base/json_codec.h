@@ -2,7 +2,6 @@
 
 // JSON for every STEPCHECK_RECORD and the values inside them. This header is slow to compile: include it sparingly.
 
-#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -36,6 +35,11 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
+template <class T>
+concept Keyed = requires {
+    typename T::mapped_type;
+};
+
 template <Record T>
 const std::vector<std::string>& keys_of() {
     static const std::vector<std::string> keys = split(replace_all(std::string(T::member_names), " ", ""), ',');
@@ -45,7 +49,7 @@ const std::vector<std::string>& keys_of() {
 template <class T>
 bool is_empty(const T& value) {
     if constexpr (is_a<T, std::optional>) return !value.has_value();
-    if constexpr (is_a<T, std::vector> || is_a<T, std::map>) return value.empty();
+    if constexpr (is_a<T, std::vector> || Keyed<T>) return value.empty();
     return false;
 }
 
@@ -67,7 +71,7 @@ Json encode(const T& value) {
         };
         std::apply([&](const auto&... members) { (add(members), ...); }, value.members());
         return object;
-    } else if constexpr (codec::Spelled<T>) {
+    } else if constexpr (codec::Spelled<T> || SpelledEnum<T>) {
         return to_string(value);
     } else if constexpr (codec::is_a<T, tl::expected>) {
         return value ? encode(*value) : Json::object({{"unknown", value.error().reason}});
@@ -77,7 +81,7 @@ Json encode(const T& value) {
         Json array = Json::array();
         for (const auto& element : value) array.push_back(encode(element));
         return array;
-    } else if constexpr (codec::is_a<T, std::map>) {
+    } else if constexpr (codec::Keyed<T>) {
         Json object = Json::object();
         for (const auto& [key, element] : value) object[key] = encode(element);
         return object;
@@ -132,11 +136,15 @@ void decode(const Json& json, T& value) {
         codec::expect(json.is_array(), "a list");
         value.clear();
         for (std::size_t i = 0; i < json.size(); ++i) decode_part(json[i], value.emplace_back(), std::to_string(i));
-    } else if constexpr (codec::is_a<T, std::map>) {
+    } else if constexpr (codec::Keyed<T>) {
         codec::expect(json.is_object(), "an object");
         for (auto entry = json.begin(); entry != json.end(); ++entry) {
             decode_part(*entry, value[entry.key()], entry.key());
         }
+    } else if constexpr (SpelledEnum<T>) {
+        const std::optional<T> named = json.is_string() ? spelled<T>(json.get<std::string>()) : std::nullopt;
+        if (!named) throw InputError(": expected one of " + Json(spellings(value)).dump());
+        value = *named;
     } else if constexpr (std::is_enum_v<T>) {
         std::underlying_type_t<T> number{};
         decode(json, number);

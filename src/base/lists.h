@@ -40,6 +40,25 @@ std::vector<int> indices_where(const List& list, Predicate predicate) {
     return indices;
 }
 
+/// The first element that satisfies `predicate`, or null.
+template <class List, class Predicate>
+auto* find_where(List& list, Predicate predicate) {
+    const auto found = std::find_if(list.begin(), list.end(), predicate);
+    return found == list.end() ? nullptr : &*found;
+}
+
+/// The first element whose `member` equals `value`, or null.
+template <class List, class Member, class Value>
+auto* find_by(List& list, Member member, const Value& value) {
+    return find_where(list, [&](const auto& element) { return element.*member == value; });
+}
+
+template <class List, class Predicate>
+List filtered(List list, Predicate keeps) {
+    std::erase_if(list, [&](const auto& element) { return !keeps(element); });
+    return list;
+}
+
 template <class List, class Function>
 auto mapped(const List& list, Function function) {
     std::vector<std::decay_t<decltype(function(*list.begin()))>> results;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -19,5 +22,23 @@ template <class T>
 concept Record = requires {
     T::member_names;
 };
+
+/// An enum whose values have names in files and reports. Beside it stands `spellings(E)`, which lists them in order.
+template <class E>
+concept SpelledEnum = requires(E value) {
+    spellings(value);
+};
+
+template <SpelledEnum E>
+std::string to_string(E value) {
+    return spellings(value).at(static_cast<std::size_t>(value));
+}
+
+template <SpelledEnum E>
+std::optional<E> spelled(std::string_view name) {
+    const auto names = spellings(E{});
+    const auto match = std::find(names.begin(), names.end(), name);
+    return match == names.end() ? std::nullopt : std::optional(static_cast<E>(match - names.begin()));
+}
 
 }  // namespace stepcheck

@@ -115,6 +115,10 @@ std::string counted(long long count, std::string_view noun) {
     return strfmt("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string numbered(std::string_view noun, const std::vector<int>& numbers) {
+    return strfmt("{}{} {}", noun, agree(numbers.size(), "", "s"), number_ranges(numbers));
+}
+
 std::string printable(std::string_view text) {
     std::string safe;
     safe.reserve(text.size());

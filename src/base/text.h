@@ -31,6 +31,11 @@ std::optional<unsigned long long> to_unsigned(std::string_view text, int base = 
 /// "1 rank", "2 ranks".
 std::string counted(long long count, std::string_view noun);
 
+/// The form of a word that agrees with a count: `agree(n, "is", "are")`.
+inline const char* agree(std::size_t count, const char* one, const char* many) { return count == 1 ? one : many; }
+/// "rank 3", "ranks 0-7".
+std::string numbered(std::string_view noun, const std::vector<int>& numbers);
+
 /// Text that is safe on any terminal in any locale: each byte outside printable ASCII becomes \xNN.
 std::string printable(std::string_view text);
 /// One word of a shell command that stands for `text`, quoted only where it has to be.

@@ -2,8 +2,6 @@
 
 #include <unordered_set>
 
-#include "base/lists.h"
-
 namespace stepcheck {
 namespace {
 

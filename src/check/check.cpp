@@ -1,7 +1,6 @@
 #include "check/check.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 
@@ -35,17 +34,8 @@ const std::vector<Check>& all_checks() {
     return checks;
 }
 
-std::string to_string(Severity severity) {
-    switch (severity) {
-        case Severity::error: return "error";
-        case Severity::warning: return "warning";
-        case Severity::note: break;
-    }
-    return "note";
-}
-
 std::string to_string(const Consequence& consequence) {
-    return strfmt("leads to {}[{}]: {}", to_string(consequence.severity), consequence.id, consequence.summary);
+    return strfmt("leads to {}[{}]: {}", consequence.severity, consequence.id, consequence.summary);
 }
 
 }  // namespace stepcheck

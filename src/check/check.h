@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,8 +16,7 @@ enum class Severity {
     warning,  ///< Slow or fragile.
     error,    ///< The job will fail.
 };
-
-std::string to_string(Severity severity);
+constexpr auto spellings(Severity) { return std::array{"note", "warning", "error"}; }
 
 /// What a new binding has to provide. The planner turns it into a finding's fix.
 struct Rebinding {

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/host_list.h"
-#include "base/lists.h"
 #include "check/attribution.h"
 #include "check/rebinding.h"
 

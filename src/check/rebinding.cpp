@@ -1,7 +1,6 @@
 #include "check/rebinding.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "check/wording.h"
 #include "launch/relaunch.h"
 #include "plan/replan.h"
@@ -13,7 +12,7 @@ void add_rebinding_fix(Finding& finding, const Run& run, const NodeClass& node) 
     const Resources resources = resources_of(run, node);
     const std::optional<Plan> plan = replan(node, resources, wanted.threads);
     if (!plan) return;
-    if (run.step.variables.contains("SLURM_HET_SIZE") || run.step.launcher == "torchrun") {
+    if (run.step.variables.has("SLURM_HET_SIZE") || run.step.launcher == Launcher::torchrun) {
         finding.evidence.emplace_back(
             "one line cannot restate this launch: have the launcher bind nothing, and put "
             "'stepcheck exec --' before each program");

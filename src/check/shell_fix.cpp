@@ -1,20 +1,15 @@
 #include "check/shell_fix.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/software.h"
 
 namespace stepcheck {
 namespace {
 
-bool is_list_variable(const std::string& variable) {
-    return variable == "PATH" || variable == "LD_LIBRARY_PATH" || variable == "LD_PRELOAD";
-}
-
 FixLines point_variables_at(const Software& software, const RocmInstall& install) {
     const std::string prefix = install.opt_path.empty() ? install.prefix : install.opt_path;
     FixLines lines{export_line("ROCM_PATH", prefix)};
-    if (software.variables.contains("HIP_PATH")) lines.emplace_back("unset HIP_PATH");
+    if (software.variables.has("HIP_PATH")) lines.emplace_back("unset HIP_PATH");
     lines.push_back(prepend_line("PATH", prefix + "/bin"));
     lines.push_back(prepend_line("LD_LIBRARY_PATH", replace_all(install.library_directory, install.prefix, prefix)));
     return lines;

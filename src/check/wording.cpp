@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 
 namespace stepcheck {
@@ -26,14 +25,14 @@ std::vector<Trace> traces_of(const NodeClass& node) {
 }
 
 bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter) {
-    const bool slurm_sets_it =
-        run.step.launcher == "srun" && node.layout.allocation.gpu_count > 0 && filter.variable != "HIP_VISIBLE_DEVICES";
-    return !slurm_sets_it && run.step.launcher != "flux" &&
-           all(node.ranks, [&](const Rank& rank) { return lookup(rank.variables, filter.variable) == filter.value; });
+    const bool slurm_sets_it = run.step.launcher == Launcher::srun && node.layout.allocation.gpu_count > 0 &&
+                               filter.variable != "HIP_VISIBLE_DEVICES";
+    return !slurm_sets_it && run.step.launcher != Launcher::flux &&
+           all(node.ranks, [&](const Rank& rank) { return rank.variables.get(filter.variable) == filter.value; });
 }
 
 std::string exclusion_fix(const Run& run, const std::vector<std::string>& hosts) {
-    return run.step.launcher == "srun" ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
+    return run.step.launcher == Launcher::srun ? "#SBATCH --exclude=" + shell_word(fold_host_list(hosts)) : "";
 }
 
 std::optional<NotChecked> lacks_topology(const NodeClass& node) {

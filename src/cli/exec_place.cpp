@@ -27,7 +27,7 @@ Request request_on(const Card& card) {
 
 /// A variable such as PMIX_RANK, by which a launcher that we do not know may have numbered this process. Empty if none.
 std::string sign_of_launcher(const Environment& environment) {
-    for (const auto& [name, value] : environment.variables()) {
+    for (const auto& [name, value] : environment) {
         const bool is_number =
             name == "RANK" || name.ends_with("_RANK") || name.ends_with("RANKID") || name == "PMI_ID";
         if (is_number && to_int(value)) return name;
@@ -67,7 +67,7 @@ private:
     }
 
     Start start() const {
-        if (task_.launcher != "srun") return Start::other;
+        if (task_.launcher != Launcher::srun) return Start::other;
         return tasks_share_a_mask(invocation_.environment) ? Start::task_with_common_mask : Start::task;
     }
 
@@ -133,7 +133,7 @@ private:
     void warn_of_unseen_ranks() const {
         const Environment& environment = invocation_.environment;
         const bool is_one_of_a_tasks_own = task_.local_size == 1 && environment.number("LOCAL_RANK") > 0;
-        if (task_.launcher.empty() || is_one_of_a_tasks_own) {
+        if (task_.launcher == Launcher::none || is_one_of_a_tasks_own) {
             const std::string sign = is_one_of_a_tasks_own ? "LOCAL_RANK" : sign_of_launcher(environment);
             if (sign.empty() && !request_.threads && request_.gpus_per_rank.value_or(0) == 0) return;
             invocation_.warn(

@@ -8,7 +8,7 @@ namespace stepcheck {
 struct Place {
     std::optional<CpuSet> cpus;
     /// Variables to set, after all that select GPUs have been removed. If empty, those are left as they are.
-    std::map<std::string, std::string> variables;
+    Environment variables;
 };
 
 /// This rank's place, apart from the other ranks of its node. What it cannot have of its request is said on standard

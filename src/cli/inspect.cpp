@@ -4,9 +4,7 @@
 
 #include <charconv>
 
-#include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
 #include "derive/resources.h"
@@ -20,7 +18,7 @@ namespace {
 
 /// Only these make a verdict or a fix depend on Slurm's release.
 bool slurm_version_matters(const Snapshot& snapshot) {
-    return snapshot.step.launcher == "srun" && any(snapshot.layouts, [](const Layout& layout) {
+    return snapshot.step.launcher == Launcher::srun && any(snapshot.layouts, [](const Layout& layout) {
                const Rank& rank = layout.ranks.front();
                return !rank.denied_gcds.empty() || cpus_per_task(rank) > rank.cpus.size();
            });
@@ -28,7 +26,7 @@ bool slurm_version_matters(const Snapshot& snapshot) {
 
 /// A healthy step does not trouble the controller.
 bool needs_another_srun(const Snapshot& snapshot) {
-    return snapshot.step.launcher == "srun" && !snapshot.step.made_own_allocation &&
+    return snapshot.step.launcher == Launcher::srun && !snapshot.step.made_own_allocation &&
            any(judge(derive_run(snapshot)).findings,
                [](const Finding& finding) { return finding.rebinding.has_value(); });
 }
@@ -95,7 +93,7 @@ StepOptions step_options(const Invocation& invocation) {
     ignored_ids(invocation);  // A mistyped id is refused before the step takes any time.
     const Task task = read_task(invocation.environment);
     // Flux ends a job 30 s after its first task, and without MPI the healthy nodes do not wait for the others.
-    const bool hurried = task.launcher == "flux" && invocation.has("no-mpi");
+    const bool hurried = task.launcher == Launcher::flux && invocation.has("no-mpi");
     StepOptions options{task, describe_step(invocation.environment, task, invocation.program_name),
                         chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(task.size))};
     options.app = invocation.text("app");

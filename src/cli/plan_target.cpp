@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "cli/user_files.h"
 #include "derive/software.h"
 #include "gather/in_time.h"
@@ -51,7 +50,7 @@ PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
     context.nodes = snapshot.command == "doctor" ? 1 : std::max(snapshot.step.nodes, count_of(snapshot.hosts));
     context.gpus_per_node = allocation.job_cpu_count ? allocation.gpu_count : count_of(target.resources.gcds);
     if (!allocation.job_cpu_count && !snapshot.site.node && !node.hardware.gpus.empty() && node.hardware.nics.empty()) {
-        context.launcher = "mpirun";  // A workstation.
+        context.launcher = Launcher::mpirun;  // A workstation.
     }
     target.is_for_any_job = is_saved || !allocation.job_cpu_count;
     if (!target.is_for_any_job) cancel_inherited_options(context, run.step, node);
@@ -89,7 +88,7 @@ PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     auto [hardware, layout] = combine_ranks(read_node(environment), {}, reports, read_node_tables(environment));
     Snapshot snapshot;
     Environment of_job = environment;
-    for (const auto& [name, value] : environment.variables()) {
+    for (const auto& [name, value] : environment) {
         if (name.starts_with(hidden_prefix)) of_job.set(name.substr(hidden_prefix.size()), value);
     }
     snapshot.step = describe_step(of_job, Task{}, "");
@@ -120,7 +119,7 @@ PlanTarget file_target(const std::string& path, const Invocation& invocation) {
     Snapshot snapshot = is_directory(path) ? load_snapshot(path) : parse_snapshot(text, path);
     if (invocation.has("site")) snapshot.site = chosen_site(invocation);
     PlanTarget target = snapshot_target(snapshot, true);
-    if (snapshot.step.launcher.empty() && login_node_of(derive_run(snapshot)) == nullptr &&
+    if (snapshot.step.launcher == Launcher::none && login_node_of(derive_run(snapshot)) == nullptr &&
         looks_like_login_node(target))
         warn_of_login_node(invocation, snapshot.hosts.front().name, target);
     return target;

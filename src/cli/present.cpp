@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "cli/user_files.h"
 #include "os/files.h"
 #include "report/html/page.h"

@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "base/host_list.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

@@ -1,9 +1,9 @@
 #include "derive/gpu_aware.h"
 
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
+#include "derive/mpi_identity.h"
 #include "derive/transfers.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
@@ -14,11 +14,10 @@ struct Platform {
     std::string lower;
     std::string mpich_query;
     std::string mvapich_switch;
-    std::vector<std::string> runtimes;
 };
 
-const Platform rocm_platform{"ROCm", "rocm", "MPIX_GPU_query_support(HIP)", "MV2_USE_ROCM", {"libamdhip", "libhsa"}};
-const Platform cuda_platform{"CUDA", "cuda", "MPIX_GPU_query_support(CUDA)", "MV2_USE_CUDA", {"libcuda"}};
+const Platform rocm_platform{"ROCm", "rocm", "MPIX_GPU_query_support(HIP)", "MV2_USE_ROCM"};
+const Platform cuda_platform{"CUDA", "cuda", "MPIX_GPU_query_support(CUDA)", "MV2_USE_CUDA"};
 
 /// The ways in which MPICH and Open MPI spell a boolean.
 bool means_on(const std::string& value) {
@@ -33,23 +32,23 @@ public:
         : software_(node.software),
           setup_(node.software.mpi),
           rank_(mpi_witness(node)),
-          platform_(rank_.runtime && rank_.runtime->api == "CUDA" ? cuda_platform : rocm_platform),
+          platform_(rank_.runtime && rank_.runtime->api == Api::cuda ? cuda_platform : rocm_platform),
           cray_is_on_(cray_gpu_support_is_on(node)),
           was_loaded_(worker_has_jobs_mpi(node)) {}
 
     void read(GpuSupport& support) const {
-        const std::string& name = support.mpi->name;
+        const MpiKind kind = support.mpi->kind;
         support.confirmed =
-            query(name == "Open MPI" ? "MPIX_Query_" + platform_.lower + "_support" : platform_.mpich_query);
-        if (name == "Cray MPICH") return read_cray(support);
-        if (name == "Open MPI") return read_open_mpi(support);
-        if (name == "Intel MPI") return read_intel(support);
+            query(kind == MpiKind::open_mpi ? "MPIX_Query_" + platform_.lower + "_support" : platform_.mpich_query);
+        if (kind == MpiKind::cray) return read_cray(support);
+        if (kind == MpiKind::open_mpi) return read_open_mpi(support);
+        if (kind == MpiKind::intel) return read_intel(support);
         read_runtime_links(support);
-        if (name == "MPICH") {
+        if (kind == MpiKind::mpich) {
             support.requested = by_variable("MPIR_CVAR_ENABLE_GPU", true);
-        } else if (name == "MVAPICH" && support.mpi->version.starts_with("2.")) {
+        } else if (support.mpi->is_mvapich_2()) {
             support.requested = by_variable(platform_.mvapich_switch, false);
-        } else if (name == "MVAPICH") {
+        } else if (kind == MpiKind::mvapich) {
             support.requested = by_variable("MVP_ENABLE_GPU", std::nullopt);
         } else {
             support.requested = {std::nullopt, "this library's switch is not known"};
@@ -65,7 +64,7 @@ private:
 
     Signal by_variable(const std::string& name, std::optional<bool> when_unset) const {
         const std::string fix = strfmt("export {}=1", name);
-        const std::optional<std::string> value = lookup(setup_.switches, name);
+        const std::optional<std::string> value = setup_.switches.get(name);
         if (value) return {means_on(*value), strfmt("{}={}", name, shorten(shell_word(*value), 40)), fix};
         return {when_unset, name + (when_unset == true ? " is unset, which means on" : " is unset"), fix};
     }
@@ -73,7 +72,7 @@ private:
     Signal query(const std::string& name) const {
         if (!was_loaded_) return {std::nullopt, "stepcheck did not load this library"};
         if (!rank_.mpi.world_size) return {std::nullopt, "it can be asked only after MPI_Init, under a launcher"};
-        if (rank_.mpi.overrides.contains("MPICH_GPU_SUPPORT_ENABLED")) {
+        if (rank_.mpi.overrides.has(cray_gpu_switch)) {
             return {std::nullopt, "MPI was started with GPU support off"};
         }
         const std::optional<bool> answer = flag(name);
@@ -85,7 +84,7 @@ private:
     }
 
     Signal cray_transport() const {
-        const bool of_program = setup_.chosen_by == "program";
+        const bool of_program = setup_.chosen_by == MpiSource::program;
         if (setup_.gtl) {
             const std::string name = base_name(setup_.gtl->path);
             if (setup_.gtl_is_preloaded) return {true, name + " is preloaded"};
@@ -94,7 +93,7 @@ private:
         }
         if (of_program) return {false, "the program does not link the GTL"};
         if (!setup_.spare_gtl && was_loaded_) return {false, "no GTL is linked, and none is installed"};
-        const std::string target = lookup(setup_.switches, "CRAY_ACCEL_TARGET").value_or("");
+        const std::string target = setup_.switches.text("CRAY_ACCEL_TARGET");
         if (setup_.spare_gtl && (target.starts_with("amd") || target.starts_with("nvidia"))) {
             return {true, "the craype-accel module has the compilers link the GTL; --app checks your program"};
         }
@@ -108,14 +107,14 @@ private:
         if (const Gtl* const used = gtl_in_use(setup_)) {
             if (std::string misfit = gtl_misfit(*used, software_); !misfit.empty()) support.linked = {false, misfit};
         }
-        support.requested = by_variable("MPICH_GPU_SUPPORT_ENABLED", false);
+        support.requested = by_variable(cray_gpu_switch, false);
         support.requested.answer = cray_is_on_;
     }
 
     /// MPICH and its offspring link the runtime that they were configured for.
     void read_runtime_links(GpuSupport& support) const {
         for (const std::string& library : setup_.gpu_libraries) {
-            if (!any(platform_.runtimes, [&](const std::string& stem) { return library.starts_with(stem); })) continue;
+            if (is_cuda(library) != (&platform_ == &cuda_platform)) continue;
             support.built = {true, "the library needs " + library};
             support.linked = {true, "the transport is part of the library"};
             return;
@@ -139,7 +138,7 @@ private:
 
     /// UCX_TLS and UCX_MODULES list the transports or modules to use, or after ^ those to leave out.
     bool ucx_list_excludes_gpu(const std::string& variable) const {
-        const std::string list = lookup(setup_.switches, variable).value_or("all");
+        const std::string list = setup_.switches.get(variable).value_or("all");
         if (list.starts_with('^')) {
             const std::vector<std::string> excluded = split(list.substr(1), ',');
             return has(excluded, platform_.lower) || has(excluded, platform_.lower + "_copy");
@@ -152,7 +151,7 @@ private:
         if (has_own && &platform_ == &cuda_platform && flag("opal_cuda_support") == false) {
             return {false, "opal_cuda_support is false", "export OMPI_MCA_opal_cuda_support=true"};
         }
-        if (has_own && lookup(setup_.switches, "OMPI_MCA_accelerator") == "null") {
+        if (has_own && setup_.switches.get("OMPI_MCA_accelerator") == "null") {
             return {false, "OMPI_MCA_accelerator=null", "unset OMPI_MCA_accelerator"};
         }
         std::vector<std::string> lists{"UCX_TLS", "UCX_MODULES"};
@@ -182,7 +181,7 @@ private:
         const std::string built_flag = "opal_built_with_" + platform_.lower + "_support";
         const bool has_own = flag(built_flag) == true;
         const bool ucx_can = has(setup_.ucx_modules, platform_.lower);
-        std::string pml = lookup(setup_.switches, "OMPI_MCA_pml").value_or("");
+        std::string pml = setup_.switches.text("OMPI_MCA_pml");
         if (pml.find_first_of("^,") != std::string::npos) pml.clear();
         if (was_loaded_) pml = lookup(rank_.mpi.readings, "pml").value_or(pml);
 
@@ -242,18 +241,6 @@ void add_transfers(GpuSupport& support, const Run& run) {
 
 }  // namespace
 
-std::string to_string(GpuAware status) {
-    switch (status) {
-        case GpuAware::broken: return "broken";
-        case GpuAware::no: return "no";
-        case GpuAware::off: return "off";
-        case GpuAware::enabled: return "enabled";
-        case GpuAware::verified: return "verified";
-        case GpuAware::unknown: break;
-    }
-    return "unknown";
-}
-
 GpuSupport gpu_support(const NodeClass& node) {
     GpuSupport support{mpi_of(node)};
     if (!support.mpi) {
@@ -283,14 +270,11 @@ GpuSupport gpu_support(const Run& run) {
     return support;
 }
 
-bool cray_gpu_support_is_on(const NodeClass& node) {
-    return lookup(node.software.mpi.switches, "MPICH_GPU_SUPPORT_ENABLED") == "1";
-}
+bool cray_gpu_support_is_on(const NodeClass& node) { return node.software.mpi.switches.get(cray_gpu_switch) == "1"; }
 
 std::string gpu_support_request(const NodeClass& node) {
-    for (const std::string name : {"MPICH_GPU_SUPPORT_ENABLED", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM", "MV2_USE_CUDA",
-                                   "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "OMPI_MCA_opal_cuda_support"}) {
-        const std::string value = lookup(node.software.mpi.switches, name).value_or("");
+    for (const std::string& name : gpu_support_switches) {
+        const std::string value = node.software.mpi.switches.text(name);
         if (means_on(value)) return name + "=" + value;
     }
     return "";
@@ -298,16 +282,16 @@ std::string gpu_support_request(const NodeClass& node) {
 
 const Gtl* gtl_in_use(const MpiSetup& setup) {
     if (setup.gtl) return &*setup.gtl;
-    return setup.spare_gtl && setup.chosen_by != "program" ? &*setup.spare_gtl : nullptr;
+    return setup.spare_gtl && setup.chosen_by != MpiSource::program ? &*setup.spare_gtl : nullptr;
 }
 
 std::string gtl_misfit(const Gtl& gtl, const Software& software) {
     const MpiSetup& setup = software.mpi;
     if (gtl.hip_major == HipAbi::none) return "";
     if (setup.hip_major != HipAbi::none && setup.hip_major != gtl.hip_major) {
-        const bool of_program = setup.chosen_by == "program";
+        const bool of_program = setup.chosen_by == MpiSource::program;
         return strfmt(
-            "the GTL was built for ROCm {}, and {} ROCm {}", to_string(gtl.hip_major),
+            "the GTL was built for ROCm {}, and {} ROCm {}", gtl.hip_major,
             of_program ? "the program for" : "the environment selects",
             of_program || !software.rocm ? to_string(setup.hip_major) : std::to_string(software.rocm->version.major));
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
-#include "derive/mpi_identity.h"
+#include "derive/run.h"
+#include "model/mpi_kinds.h"
 
 namespace stepcheck {
 
@@ -16,8 +18,7 @@ struct Signal {
 
 /// From worst to best.
 enum class GpuAware { broken, no, off, unknown, enabled, verified };
-
-std::string to_string(GpuAware status);
+constexpr auto spellings(GpuAware) { return std::array{"broken", "no", "off", "unknown", "enabled", "verified"}; }
 
 /// Whether an MPI takes device buffers. Each signal can mislead alone, so they are kept apart.
 struct GpuSupport {

@@ -3,20 +3,9 @@
 #include <string>
 
 #include "derive/run.h"
+#include "model/mpi_kinds.h"
 
 namespace stepcheck {
-
-struct MpiIdentity {
-    /// "Cray MPICH", "MPICH", "Open MPI", "MVAPICH", "Intel MPI", or what another library calls itself.
-    std::string name;
-    std::string version;  ///< Empty if unknown.
-
-    bool is_cray() const { return name == "Cray MPICH"; }
-    std::string title() const { return version.empty() ? name : name + " " + version; }
-};
-
-/// From the start of MPI_Get_library_version.
-MpiIdentity identify_mpi(const std::string& description);
 
 /// Whether the ranks' MPI facts are of the library that the job would use.
 bool worker_has_jobs_mpi(const NodeClass& node);

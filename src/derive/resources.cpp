@@ -1,6 +1,5 @@
 #include "derive/resources.h"
 
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
 
@@ -10,7 +9,7 @@ namespace {
 /// Slurm counts a job's CPUs in hardware threads, or in cores where the job asked for one thread a core.
 int job_core_count(const Step& step, const NodeClass& node, int count, const CpuSet& used) {
     const int threads = threads_per_core(node.hardware);
-    const bool counts_cores = (step.made_own_allocation && lookup(step.variables, "SLURM_THREADS_PER_CORE") == "1") ||
+    const bool counts_cores = (step.made_own_allocation && step.variables.get("SLURM_THREADS_PER_CORE") == "1") ||
                               count < node.layout.allocation.step_cpu_count.value_or(0) ||
                               count / threads < core_count(node.hardware, used);
     return counts_cores ? count : count / threads;
@@ -60,7 +59,7 @@ void find_job_cpus(Resources& resources, const Step& step, const NodeClass& node
 /// alone, and on a workstation, with no fabric and a GPU or two, one that the user sets is as good as an allocation.
 bool holds_all_openable(const Step& step, const NodeClass& node, bool whole_node) {
     if (node.layout.allocation.job_cpu_count) return whole_node;
-    return step.launcher != "flux" && (!node.hardware.nics.empty() || node.hardware.gpus.size() > 2);
+    return step.launcher != Launcher::flux && (!node.hardware.nics.empty() || node.hardware.gpus.size() > 2);
 }
 
 std::vector<int> find_job_gcds(const Step& step, const NodeClass& node, bool whole_node) {
@@ -114,13 +113,11 @@ bool is_unbound(const NodeClass& node, int rank) {
 }
 
 std::optional<int> requested_threads(const Rank& rank) {
-    if (!rank.team || lookup(rank.variables, "OMP_NUM_THREADS").value_or("").empty()) return std::nullopt;
+    if (!rank.team || rank.variables.text("OMP_NUM_THREADS").empty()) return std::nullopt;
     return rank.team->size;
 }
 
-std::optional<int> cpus_per_task(const Rank& rank) {
-    return to_int(lookup(rank.variables, "SLURM_CPUS_PER_TASK").value_or(""));
-}
+std::optional<int> cpus_per_task(const Rank& rank) { return rank.variables.number("SLURM_CPUS_PER_TASK"); }
 
 bool wants_gpus(const NodeClass& node) {
     return node.layout.allocation.gpu_count > 0 || (node.software.app && !node.software.app->hip_library.empty());

@@ -1,13 +1,11 @@
 #include "derive/software.h"
 
 #include "base/format.h"
-#include "base/lists.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 
-std::string variable_of(const Software& software, const std::string& name) {
-    return lookup(software.variables, name).value_or("");
-}
+std::string variable_of(const Software& software, const std::string& name) { return software.variables.text(name); }
 
 bool is_login_side(const Software& software) { return software.shell && software.shell->side == "login"; }
 
@@ -18,7 +16,7 @@ const NodeClass* login_node_of(const Run& run) {
 }
 
 bool is_in_job(const Run& run, const Software& software) {
-    if (!software.shell) return !run.step.launcher.empty();
+    if (!software.shell) return run.step.launcher != Launcher::none;
     return !is_login_side(software) && software.shell->job && software.shell->job->on_its_nodes;
 }
 
@@ -39,9 +37,7 @@ std::vector<const RocmInstall*> installs_under_opt(const Software& software) {
     return installs;
 }
 
-std::string release_text(const RocmRelease& release) {
-    return strfmt("ROCm {} ({})", to_string(release.version), release.prefix);
-}
+std::string release_text(const RocmRelease& release) { return strfmt("ROCm {} ({})", release.version, release.prefix); }
 
 bool has_stale(const Software& software, std::string_view variable) {
     return any(software.stale_paths, [&](const StalePath& stale) { return stale.variable == variable; });
@@ -60,7 +56,7 @@ std::vector<const Library*> missing_libraries(const Software& software) {
     std::vector<const Library*> missing;
     if (!software.app || !software.app->linkage) return missing;
     for (const Library& library : software.app->linkage->libraries) {
-        if (!library.found() && library.found_by != "LD_PRELOAD") missing.push_back(&library);
+        if (!library.found() && library.found_by != FoundBy::preload) missing.push_back(&library);
     }
     return missing;
 }
@@ -96,13 +92,6 @@ const SpareLibrary* spare_for(const App& app, const std::string& name) {
     const auto spare =
         std::find_if(app.spares.begin(), app.spares.end(), [&](const SpareLibrary& s) { return s.name == name; });
     return spare == app.spares.end() ? nullptr : &*spare;
-}
-
-bool is_rocm_library(const std::string& name) {
-    static const std::vector<std::string_view> stems{"libamdhip64", "libamd_comgr", "libamd_smi", "libhsa",
-                                                     "libhip",      "libroc",       "librccl",    "libMIOpen"};
-    if (name.starts_with("librock")) return false;  // RocksDB, Rockchip.
-    return any(stems, [&](std::string_view stem) { return name.starts_with(stem); });
 }
 
 }  // namespace stepcheck

@@ -41,6 +41,5 @@ std::vector<const Library*> libraries_left_on_login(const Software& software, co
 std::vector<const Library*> libraries_lost_with_rocm(const Software& software, const NodeClass* login);
 /// A usable copy of a library that the loader does not find, or null.
 const SpareLibrary* spare_for(const App& app, const std::string& name);
-bool is_rocm_library(const std::string& name);
 
 }  // namespace stepcheck

@@ -3,9 +3,9 @@
 namespace stepcheck {
 
 Terms terms_of(const Hardware& hardware) {
-    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == "NVIDIA")
-        return {"CUDA_VISIBLE_DEVICES", "CUDA", "GPU", "NVIDIA"};
-    return {"ROCR_VISIBLE_DEVICES", "HIP", "GCD", "amdgpu"};
+    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == Vendor::nvidia)
+        return {"CUDA_VISIBLE_DEVICES", Api::cuda, "GPU", "NVIDIA"};
+    return {"ROCR_VISIBLE_DEVICES", Api::hip, "GCD", "amdgpu"};
 }
 
 std::string gcd_words(const Hardware& hardware, const std::vector<int>& gcds) {

@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "model/hardware.h"
+#include "model/rank.h"
 
 namespace stepcheck {
 
 /// What a vendor calls things.
 struct Terms {
     std::string variable;  ///< The one that a scheduler sets to select GPUs.
-    std::string runtime;
+    Api runtime;
     std::string device;
     std::string driver;
 };

@@ -5,23 +5,24 @@
 #include <unordered_set>
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {
 
 /// A rank that hangs is usually waiting for one that failed otherwise, and one that hangs between stages always is.
 int blame(const Transfer& transfer) {
-    if (transfer.outcome == "intact" || transfer.outcome == "skipped") return 0;
-    if (transfer.outcome != "hung") return 3;
-    return transfer.stage == "barrier" ? 1 : 2;
+    if (transfer.outcome == Outcome::intact || transfer.outcome == Outcome::skipped) return 0;
+    if (transfer.outcome != Outcome::hung) return 3;
+    return transfer.stage == Stage::barrier ? 1 : 2;
 }
 
 std::optional<Unknown> transfer_gap(const std::vector<Transfer>& transfers, int pairs) {
     for (const Transfer& transfer : transfers) {
-        if (transfer.outcome == "skipped") return Unknown{transfer.detail};
+        if (transfer.outcome == Outcome::skipped) return Unknown{transfer.detail};
     }
-    const auto is_sound_collective = [](const Transfer& t) { return t.stage == "collective" && t.outcome == "intact"; };
+    const auto is_sound_collective = [](const Transfer& t) {
+        return t.stage == Stage::collective && t.outcome == Outcome::intact;
+    };
     if (pairs > 0 && any(transfers, is_sound_collective)) return std::nullopt;
     return Unknown{"the test did not run to its end"};
 }
@@ -54,7 +55,7 @@ TransferSummary summarize_transfers(const Run& run) {
     TransferSummary summary;
     for (const Transfer& transfer : transfers) {
         if (blame(transfer) > (summary.fault == nullptr ? 0 : blame(*summary.fault))) summary.fault = &transfer;
-        if (transfer.stage != "pair" || transfer.outcome != "intact") continue;
+        if (transfer.stage != Stage::pair || transfer.outcome != Outcome::intact) continue;
         ++summary.pairs;
         summary.cpu_reads_device = summary.cpu_reads_device || transfer.cpu_reads_device;
     }
@@ -102,7 +103,7 @@ std::vector<LinkClass> link_classes(const Run& run) {
     }
     std::map<LinkKind, std::vector<const Transfer*>> classes;
     for (const Transfer& pair : run.snapshot.transfers) {
-        if (pair.stage != "pair" || pair.outcome != "intact") continue;
+        if (pair.stage != Stage::pair || pair.outcome != Outcome::intact) continue;
         classes[link_kind(pair, hardware_of_rank[pair.from])].push_back(&pair);
     }
     return mapped(classes, [](const auto& entry) { return LinkClass{entry.first.second, entry.second}; });

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {
@@ -106,7 +105,7 @@ void apply_filter(Filter& filter, std::string_view list, const Dialect& dialect,
 void add_hip_filter(Trace& trace, const Hardware& hardware, const Rank& rank, const Version& hip) {
     bool chosen = false;
     for (const char* const variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-        const std::optional<std::string> value = lookup(rank.variables, variable);
+        const std::optional<std::string> value = rank.variables.get(variable);
         if (!value) continue;
         if (chosen || (value->empty() && hip < empty_means_none_from)) {
             trace.ignored.emplace_back(variable);
@@ -123,17 +122,17 @@ void add_hip_filter(Trace& trace, const Hardware& hardware, const Rank& rank, co
 
 /// Both of CUDA's orders are by address where a node's GPUs are of one model. Any other order stops cuInit.
 void add_cuda_filters(Trace& trace, const Hardware& hardware, const Rank& rank) {
-    const std::string order = lookup(rank.variables, "CUDA_DEVICE_ORDER").value_or("");
+    const std::string order = rank.variables.text("CUDA_DEVICE_ORDER");
     if (!order.empty() && order != "PCI_BUS_ID" && order != "FASTEST_FIRST") {
         trace.filters.push_back({"CUDA_DEVICE_ORDER", order, trace.openable, {}, {{order, Why::no_such_order}}});
     }
-    if (const std::optional<std::string> value = lookup(rank.variables, "CUDA_VISIBLE_DEVICES")) {
+    if (const std::optional<std::string> value = rank.variables.get("CUDA_VISIBLE_DEVICES")) {
         Filter filter{"CUDA_VISIBLE_DEVICES", *value, trace.result(), {}, {}};
         apply_filter(filter, *value, cuda_dialect, hardware, Version{});
         trace.filters.push_back(std::move(filter));
     }
     for (const char* const variable : {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
-        if (rank.variables.contains(variable)) trace.ignored.emplace_back(variable);
+        if (rank.variables.has(variable)) trace.ignored.emplace_back(variable);
     }
 }
 
@@ -144,16 +143,16 @@ Trace trace_visibility(const Hardware& hardware, const Rank& rank) {
     Trace trace;
     trace.openable = numbers_below(count_of(hardware.gpus));
     std::erase_if(trace.openable, [&](int gcd) { return has(rank.denied_gcds, gcd); });
-    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == "NVIDIA") {
+    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == Vendor::nvidia) {
         add_cuda_filters(trace, hardware, rank);
         return trace;
     }
-    if (const std::optional<std::string> value = lookup(rank.variables, "ROCR_VISIBLE_DEVICES")) {
+    if (const std::optional<std::string> value = rank.variables.get("ROCR_VISIBLE_DEVICES")) {
         Filter& filter = trace.filters.emplace_back(Filter{"ROCR_VISIBLE_DEVICES", *value, trace.openable, {}, {}});
         apply_filter(filter, *value, rocr_dialect, hardware, hip);
     }
     add_hip_filter(trace, hardware, rank, hip);
-    if (rank.variables.contains("GPU_DEVICE_ORDINAL")) trace.ignored.emplace_back("GPU_DEVICE_ORDINAL");
+    if (rank.variables.has("GPU_DEVICE_ORDINAL")) trace.ignored.emplace_back("GPU_DEVICE_ORDINAL");
     return trace;
 }
 

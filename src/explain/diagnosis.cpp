@@ -4,7 +4,6 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <tuple>
 
-#include "base/lists.h"
 #include "explain/log_line.h"
 
 namespace stepcheck {

@@ -1,7 +1,6 @@
 #include "explain/log_report.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "report/json/finding_json.h"
 #include "report/text/findings_view.h"
 
@@ -35,7 +34,7 @@ void print_evidence(Output& out, const std::string& text) {
 
 void print_log_finding(Output& out, const LogFinding& result) {
     const Finding& finding = result.finding;
-    const std::string label = strfmt("{}[{}]", to_string(finding.severity), finding.id);
+    const std::string label = strfmt("{}[{}]", finding.severity, finding.id);
     out.paragraph({{label, style_of(finding.severity)}, {": "}}, finding.summary, 4);
     out.line("  " + finding.evidence.front());
     if (const std::string where = ranks_and_hosts(finding.ranks, finding.hosts); !where.empty()) {

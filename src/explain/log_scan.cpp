@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "explain/line_finder.h"
 #include "explain/log_line.h"
 #include "explain/log_reader.h"

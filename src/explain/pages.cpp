@@ -5,8 +5,6 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
 #include "os/files.h"
 
 namespace stepcheck {
@@ -69,7 +67,7 @@ std::vector<Page> all_pages(const std::vector<Signature>& signatures) {
             continue;
         }
         const std::string summary = with_placeholder(signature, signature.summary);
-        const std::string head = strfmt("# {}\n\n{}: {}.\n\n", signature.id, to_string(signature.severity), summary);
+        const std::string head = strfmt("# {}\n\n{}: {}.\n\n", signature.id, signature.severity, summary);
         pages.push_back({Page::Kind::message, signature.id, summary, head + log_sections(signature)});
     }
     return pages;

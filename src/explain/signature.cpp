@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "explain/anchor_index.h"
 #include "os/toml.h"
 
@@ -48,15 +47,10 @@ std::vector<Cause> read_causes(const TomlTable& table) {
     return causes;
 }
 
-Severity read_severity(const TomlTable& table) {
-    const std::optional<std::string> name = table.choice("severity", {"error", "warning", "note"});
-    if (name == "note") return Severity::note;
-    return name == "warning" ? Severity::warning : Severity::error;
-}
-
 Signature read_signature(const std::string& id, const TomlTable& table) {
     return {.id = id,
-            .severity = read_severity(table),
+            .severity = table.choice<Severity>("severity", {Severity::error, Severity::warning, Severity::note})
+                            .value_or(Severity::error),
             .summary = table.required_text("summary"),
             .patterns = read_patterns(table),
             .unless = table.texts("unless"),

@@ -2,7 +2,6 @@
 
 #include <type_traits>
 
-#include "base/json_codec.h"
 #include "probe/worker_process.h"
 
 namespace stepcheck {
@@ -12,7 +11,7 @@ namespace stepcheck {
 /// crashes, the result says how.
 template <class Work>
 auto in_time(const Deadline& deadline, Work work) -> tl::expected<std::invoke_result_t<Work>, WorkerFailure> {
-    Worker reader("software", Child::fork([&](Channel& parent) {
+    Worker reader(WorkerKind::software, Child::fork([&](Channel& parent) {
                       try {
                           parent.send({"result", pack(work())});
                       } catch (const UsageError& error) {

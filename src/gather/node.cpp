@@ -1,7 +1,5 @@
 #include "gather/node.h"
 
-#include "base/json_codec.h"
-#include "base/lists.h"
 #include "model/uuids.h"
 #include "probe/process/process.h"
 #include "probe/process/slurm.h"
@@ -62,10 +60,6 @@ RankReport start_report(const Environment& environment, const CpuSet& cpus, cons
     return report;
 }
 
-std::string pack_report(const RankReport& report) { return pack(report); }
-
-RankReport unpack_report(const std::string& bytes) { return unpack<RankReport>(bytes); }
-
 NodeReading read_node(const Environment& environment) {
     NodeReading node{read_topology().value_or(Topology{}), read_kfd_gpus(), read_allocation(environment),
                      read_nvidia_gpus()};
@@ -100,29 +94,29 @@ std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<Sm
 }
 
 NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& app, Depth depth)
-    : hardware_reader_("topology", Child::fork([&](Channel& leader) {
+    : hardware_reader_(WorkerKind::topology, Child::fork([&](Channel& leader) {
                            NodeReading node = read_node(environment);
                            node.used_mib = mapped(node.topology.gpus, [](const PciGpu& gpu) {
                                return read_used_mib(gpu.pci).value_or(-1);
                            });
                            leader.send({pack(node)});
                        })),
-      software_reader_("software", Child::fork([&](Channel& leader) {
+      software_reader_(WorkerKind::software, Child::fork([&](Channel& leader) {
                            leader.send({pack(read_node_tables(environment))});
                            leader.send({pack(probe_software(environment, app, depth))});
                        })),
       smi_(environment) {}
 
 void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
-    if (const Fact<Message> answer = hardware_reader_.answer(deadline)) node_ = unpack<NodeReading>(answer->front());
-    const Fact<Message> tables = software_reader_.answer(deadline);
-    tables_ = tables ? unpack<NodeTables>(tables->front()) : read_node_tables({}, DataScope::built_in);
-    if (const Fact<Message> answer = software_reader_.answer(deadline)) software_ = unpack<Software>(answer->front());
+    node_ = hardware_reader_.receive<NodeReading>(deadline).value_or(NodeReading{});
+    const Fact<NodeTables> tables = software_reader_.receive<NodeTables>(deadline);
+    tables_ = tables ? *tables : read_node_tables({}, DataScope::built_in);
+    software_ = software_reader_.receive<Software>(deadline).value_or(Software{});
     hardware_reader_.add_failure_to(leader.failures);
     if (!hardware_reader_.failure() && node_.topology.hardware.cores.empty()) {
-        leader.failures.push_back({"topology", "could not read the node's CPUs from /sys", false, ""});
+        leader.failures.push_back({WorkerKind::topology, "could not read the node's CPUs from /sys", false, ""});
     }
-    const auto is_of_software = [](const WorkerFailure& failure) { return failure.worker == "software"; };
+    const auto is_of_software = [](const WorkerFailure& failure) { return failure.worker == WorkerKind::software; };
     if (!any(leader.failures, is_of_software)) software_reader_.add_failure_to(leader.failures);
     smi_gpus_ = smi_.finish(leader.failures, deadline);
 }

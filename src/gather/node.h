@@ -2,6 +2,7 @@
 
 #include "probe/node/hardware.h"
 #include "probe/node/nvidia.h"
+#include "probe/node/smi.h"
 #include "probe/process/launcher.h"
 #include "probe/software/software.h"
 
@@ -21,9 +22,6 @@ struct RankReport {
 
 /// A report of this process with all that needs no worker.
 RankReport start_report(const Environment& environment, const CpuSet& cpus, const Task& task);
-
-std::string pack_report(const RankReport& report);
-RankReport unpack_report(const std::string& bytes);
 
 /// The node itself, as read in one process.
 struct NodeReading {

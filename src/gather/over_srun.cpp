@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/child.h"
 #include "os/files.h"
 #include "snapshot/fold.h"

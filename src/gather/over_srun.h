@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/output.h"
 #include "model/snapshot.h"
 #include "os/deadline.h"

@@ -1,7 +1,5 @@
 #include "gather/roll_call.h"
 
-#include "base/json_codec.h"
-#include "base/lists.h"
 #include "gather/meeting.h"
 
 namespace stepcheck {

@@ -1,10 +1,9 @@
 #include "gather/step.h"
 
-#include "base/error.h"
-#include "base/lists.h"
 #include "gather/in_time.h"
 #include "gather/meeting.h"
 #include "gather/mpi_relay.h"
+#include "probe/runtime/gpu_runtime.h"
 #include "probe/runtime/libraries.h"
 #include "probe/runtime/openmp.h"
 
@@ -52,7 +51,7 @@ public:
                 meeting_ = Meeting(task_.key + "/again", rest);
             }
             if (meeting_.is_leader()) return lead(round);
-            if (meeting_.ask({pack_report(own_)}, schedule_.leader_reply(round))) break;
+            if (meeting_.ask({pack(own_)}, schedule_.leader_reply(round))) break;
         }
         return {};
     }
@@ -94,7 +93,7 @@ public:
 
     /// mpirun follows SIGTERM with SIGKILL as soon as any rank exits, which would be before the report is out.
     void linger() const {
-        if (task_.launcher == "mpirun") wait_until_ready({}, schedule_.end());
+        if (task_.launcher == Launcher::mpirun) wait_until_ready({}, schedule_.end());
     }
 
 private:
@@ -129,7 +128,7 @@ private:
         for (const Message& message :
              meeting_.collect(schedule_.meeting(round), [&](const auto&) { return patience; })) {
             meeting_.reply(reports.size() - 1, {"thanks"}, schedule_.leader_reply(round));
-            reports.push_back(unpack_report(message.at(0)));
+            reports.push_back(unpack<RankReport>(message.at(0)));
         }
         return node_->snapshot(std::move(reports), task_, options_.wants_instants);
     }

@@ -4,7 +4,6 @@
 
 #include "gather/node.h"
 #include "gather/schedule.h"
-#include "probe/runtime/gpu_runtime.h"
 #include "probe/runtime/mpi.h"
 
 namespace stepcheck {

@@ -1,7 +1,6 @@
 #include "launch/launch_line.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {
@@ -56,7 +55,7 @@ Words srun_words(const Hardware& hardware, const Resources& resources, const Pla
     }
     append(words, {"srun", nodes, strfmt("-n{}", context.total_ranks)});
     append(words, context.srun_options);
-    if (context.form == "closest" && context.spells_threads && suits_closest(hardware, resources, plan)) {
+    if (context.form == SrunForm::closest && context.spells_threads && suits_closest(hardware, resources, plan)) {
         std::erase(words, "--gpu-bind=none");
         // These options override all that the job hands down but this, beside which srun refuses --gpus-per-task.
         if (has(context.unset_variables, "SLURM_NTASKS_PER_GPU"))
@@ -70,7 +69,7 @@ Words srun_words(const Hardware& hardware, const Resources& resources, const Pla
     append(words, context.cpu_options);
     append(words, gpus);
     // The plan's threads are not given as -c, which would confine the step to CPUs of Slurm's choosing.
-    const bool by_masks = context.form == "masks" && suits_masks(resources, plan, context);
+    const bool by_masks = context.form == SrunForm::masks && suits_masks(resources, plan, context);
     const Words masks = mapped(plan.ranks, [](const Placement& rank) { return rank.cpus.hex_mask(); });
     words.push_back(by_masks ? "--cpu-bind=mask_cpu:" + join(masks, ",") : "--cpu-bind=none");
     append(words, exec_words(resources, plan, context, !by_masks));
@@ -81,15 +80,15 @@ Words srun_words(const Hardware& hardware, const Resources& resources, const Pla
 Words unbinding_words(const Plan& plan, const LaunchContext& context) {
     const std::string total = std::to_string(context.total_ranks);
     const std::string each = std::to_string(plan.request.ranks);
-    if (context.launcher == "mpirun")
+    if (context.launcher == Launcher::mpirun)
         return {"mpirun", "-n", total, "--map-by", "ppr:" + each + ":node", "--bind-to", "none"};
-    if (context.launcher == "mpiexec") {
+    if (context.launcher == Launcher::mpiexec) {
         // In a Slurm job Hydra starts its proxies with srun, and the ranks inherit the one CPU that those get.
         const char* const hydra = context.in_slurm_job ? "SLURM_CPU_BIND=none mpiexec.hydra" : "mpiexec.hydra";
         return {hydra, "-n", total, "-ppn", each, "-bind-to", "none"};
     }
-    if (context.launcher == "pals") return {"mpiexec", "-n", total, "--ppn", each, "--cpu-bind", "none"};
-    if (context.launcher == "flux") {
+    if (context.launcher == Launcher::pals) return {"mpiexec", "-n", total, "--ppn", each, "--cpu-bind", "none"};
+    if (context.launcher == Launcher::flux) {
         return {"flux",
                 "run",
                 strfmt("-N{}", context.nodes),
@@ -107,15 +106,15 @@ Words unbinding_words(const Plan& plan, const LaunchContext& context) {
 
 }  // namespace
 
-std::string gpus_option(const std::string& gpu_option, int count) {
-    return (gpu_option == "gres" ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
+std::string gpus_option(GpuOption gpu_option, int count) {
+    return (gpu_option == GpuOption::gres ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
 }
 
 std::string launch_line(const Hardware& hardware, const Resources& resources, const Plan& plan,
                         const LaunchContext& context) {
-    Words words =
-        context.launcher == "srun" ? srun_words(hardware, resources, plan, context) : unbinding_words(plan, context);
-    if (context.launcher != "srun") append(words, exec_words(resources, plan, context, true));
+    Words words = context.launcher == Launcher::srun ? srun_words(hardware, resources, plan, context)
+                                                     : unbinding_words(plan, context);
+    if (context.launcher != Launcher::srun) append(words, exec_words(resources, plan, context, true));
     // Cray MPICH aborts under that policy if a rank spans NUMA domains.
     if (context.nic_policy == "NUMA" && context.nodes > 1 && count_flaws(hardware, plan.ranks).straddling_numa > 0) {
         words.insert(words.begin(), "MPICH_OFI_NIC_POLICY=BLOCK");
@@ -126,7 +125,7 @@ std::string launch_line(const Hardware& hardware, const Resources& resources, co
 std::vector<std::string> batch_script(const Hardware& hardware, const Resources& resources, const Plan& plan,
                                       const LaunchContext& context, const Site& site) {
     Words options{strfmt("--nodes={}", context.nodes), "--exclusive"};
-    if (context.gpu_option != "gres") append(options, gpu_request(context));
+    if (context.gpu_option != GpuOption::gres) append(options, gpu_request(context));
     options.emplace_back("--time=00:10:00");
     append(options, site.batch_options);
 

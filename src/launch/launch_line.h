@@ -9,9 +9,9 @@ namespace stepcheck {
 
 /// All that a launch line depends on besides the plan.
 struct LaunchContext {
-    std::string launcher = "srun";             ///< As in Step.
-    std::string form = "exec";                 ///< As in Site. A form that cannot express the plan gives way to "exec".
-    std::string gpu_option = "gpus-per-node";  ///< As in Site.
+    Launcher launcher = Launcher::srun;
+    SrunForm form = SrunForm::exec;  ///< One that cannot express the plan gives way to `exec`.
+    GpuOption gpu_option = GpuOption::gpus_per_node;
     int nodes = 1;
     int total_ranks = 1;
     std::string program = "./app";
@@ -26,7 +26,7 @@ struct LaunchContext {
 };
 
 /// Slurm's option for so many GPUs on each node, in the form that Site::gpu_option names.
-std::string gpus_option(const std::string& gpu_option, int count);
+std::string gpus_option(GpuOption gpu_option, int count);
 
 /// The command that launches a program with this plan.
 std::string launch_line(const Hardware& hardware, const Resources& resources, const Plan& plan,

@@ -1,13 +1,13 @@
 #include "launch/relaunch.h"
 
 #include "base/format.h"
-#include "base/lists.h"
+#include "model/mpi_kinds.h"
 #include "slurm/releases.h"
 
 namespace stepcheck {
 namespace {
 
-std::string step_variable(const Step& step, const char* name) { return lookup(step.variables, name).value_or(""); }
+std::string step_variable(const Step& step, const char* name) { return step.variables.text(name); }
 
 /// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
 /// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
@@ -17,7 +17,7 @@ std::vector<std::string> cpu_request(const Step& step, const NodeClass& node, co
     const bool covers_job = static_cast<long>(*each) * count_of(node.ranks) >= node.layout.allocation.job_cpu_count;
     if (!covers_job && (!step.made_own_allocation || resources.whole_node)) return {};
     std::vector<std::string> options{strfmt("-c{}", *each)};
-    if (const auto threads = lookup(step.variables, "SLURM_THREADS_PER_CORE")) {
+    if (const auto threads = step.variables.get("SLURM_THREADS_PER_CORE")) {
         options.push_back("--threads-per-core=" + shell_word(*threads));
     }
     return options;
@@ -46,7 +46,7 @@ void add_gpu_request(LaunchContext& context, const Run& run, const NodeClass& no
 void add_job_request(LaunchContext& context, const Step& step, const Resources& resources) {
     std::vector<std::string> options;
     for (const auto& [name, option] : {std::pair("SLURM_JOB_ACCOUNT", "-A"), std::pair("SLURM_JOB_PARTITION", "-p")}) {
-        if (const auto value = lookup(step.variables, name)) append(options, {option, shell_word(*value)});
+        if (const auto value = step.variables.get(name)) append(options, {option, shell_word(*value)});
     }
     // srun's own --exclusive would also confine the step to one CPU a task.
     const bool needs_salloc = resources.whole_node && context.cpu_options.empty();
@@ -65,7 +65,7 @@ void add_srun_options(LaunchContext& context, const Run& run, const NodeClass& n
     // On Slingshot, MPIs other than Cray's need single_node_vni in a step of one node.
     if (const std::string network = step_variable(step, "SLURM_NETWORK"); !network.empty())
         context.srun_options.push_back("--network=" + shell_word(network));
-    if (step.variables.contains("SLURM_MEM_BIND_TYPE")) context.srun_options.emplace_back("--mem-bind=none");
+    if (step.variables.has("SLURM_MEM_BIND_TYPE")) context.srun_options.emplace_back("--mem-bind=none");
     if (count_of(node.ranks) > node.layout.allocation.job_cpu_count.value_or(CpuSet::capacity)) {
         context.srun_options.emplace_back("--overcommit");
     }
@@ -89,11 +89,11 @@ void cancel_inherited_options(LaunchContext& context, const Step& step, const No
         context.srun_options.emplace_back("--gpu-bind=none");
     if (step.made_own_allocation) return;
     // The step lacks what `env -u` has kept from it, and the job what its script has exported.
-    for (const SlurmVariables* const variables : {&step.variables, &step.job_variables}) {
+    for (const Environment* const variables : {&step.variables, &step.job_variables}) {
         std::vector<std::string> names;
         if (context.cpu_options.empty()) names = confining_variables(*variables);
         // With this one srun starts as many tasks as fit the GPUs, whatever -n says.
-        if (variables->contains("SLURM_NTASKS_PER_GPU")) names.emplace_back("SLURM_NTASKS_PER_GPU");
+        if (variables->has("SLURM_NTASKS_PER_GPU")) names.emplace_back("SLURM_NTASKS_PER_GPU");
         for (const std::string& name : names) {
             if (!has(context.unset_variables, name)) context.unset_variables.push_back(name);
         }
@@ -119,9 +119,9 @@ LaunchContext relaunch_context(const Run& run, const NodeClass& node, const Reso
         return other.ranks.size() <= node.ranks.size() && other.hardware.cores.size() == node.hardware.cores.size() &&
                other.layout.allocation.job_cpu_count >= node.layout.allocation.job_cpu_count;
     });
-    context.nic_policy = lookup(node.software.variables, "MPICH_OFI_NIC_POLICY").value_or(run.site.nic_policy);
+    context.nic_policy = node.software.variables.get(nic_policy_variable).value_or(run.site.nic_policy);
     context.in_slurm_job = node.layout.allocation.job_cpu_count.has_value();
-    if (step.launcher == "srun") add_srun_options(context, run, node, resources);
+    if (step.launcher == Launcher::srun) add_srun_options(context, run, node, resources);
     return context;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,11 +17,14 @@ struct PythonPackage {
     STEPCHECK_RECORD(PythonPackage, version, directory)
 };
 
+enum class TorchBuild { none, rocm, cuda, cpu };
+constexpr auto spellings(TorchBuild) { return std::array{"", "ROCm", "CUDA", "CPU"}; }
+
 struct PythonEnvironment {
     std::string interpreter;
     /// Those of torch, ray, triton, amdsmi, mpi4py and vllm that an import would find.
     std::map<std::string, PythonPackage> packages;
-    std::string torch_build;  ///< "ROCm", "CUDA" or "CPU". Empty without torch.
+    TorchBuild torch_build = TorchBuild::none;
     /// Where --app is a script: those of the packages that it names.
     std::optional<std::vector<std::string>> script_names;
     STEPCHECK_RECORD(PythonEnvironment, interpreter, packages, torch_build, script_names)

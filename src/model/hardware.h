@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,14 @@ struct NumaDomain {
     STEPCHECK_RECORD(NumaDomain, id, cpus)
 };
 
+enum class Vendor { amd, nvidia };
+constexpr auto spellings(Vendor) { return std::array{"AMD", "NVIDIA"}; }
+
 /// One device as HIP counts them: a GCD of an MI250X, a whole card, or a partition of an MI300.
 struct Gpu {
     PciAddress pci;  ///< As the PCI bus has it, so equal in all partitions of a device.
     int partition = 0;
-    std::string vendor = "AMD";  ///< "AMD" or "NVIDIA".
+    Vendor vendor = Vendor::amd;
     std::string model;
     std::string gfx;   ///< Such as "gfx90a". Empty where the driver does not say.
     std::string uuid;  ///< As in ROCR_VISIBLE_DEVICES. In a snapshot it may be a stand-in: see Host::gpu_uuids.

@@ -1,16 +1,40 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
+#include "base/lists.h"
+#include "base/path.h"
 #include "base/record.h"
 
 namespace stepcheck {
 
+/// What brings a file into a process. `path` is a DT_NEEDED entry with a slash.
+enum class FoundBy {
+    nothing,
+    program,
+    interpreter,
+    preload,
+    dlopen,
+    path,
+    rpath,
+    library_path,
+    runpath,
+    cache,
+    system
+};
+constexpr auto spellings(FoundBy) {
+    return std::array{"",      "program",         "interpreter", "LD_PRELOAD",  "dlopen", "path",
+                      "RPATH", "LD_LIBRARY_PATH", "RUNPATH",     "ld.so.cache", "default"};
+}
+
+inline bool is_files_own(FoundBy source) { return source == FoundBy::rpath || source == FoundBy::runpath; }
+
 /// A place that the dynamic loader tries.
 struct SearchPlace {
     std::string path;
-    std::string source;  ///< What put it on the list: "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "ld.so.cache", "default".
+    FoundBy source = FoundBy::nothing;  ///< What put it on the list.
     bool exists = true;
     STEPCHECK_RECORD(SearchPlace, path, source, exists)
 };
@@ -20,9 +44,7 @@ struct Library {
     std::string name;       ///< As it was asked for, such as "libamdhip64.so.6".
     std::string path;       ///< As the loader would print it. Empty if it cannot be loaded.
     std::string real_path;  ///< Without symbolic links.
-    /// A SearchPlace's source, or "program", "interpreter", "LD_PRELOAD", "dlopen" or "path". The last is a
-    /// DT_NEEDED entry with a slash.
-    std::string found_by;
+    FoundBy found_by = FoundBy::nothing;
     std::string needed_by;              ///< The name of the first file that asked for it.
     std::vector<std::string> needed;    ///< Its own DT_NEEDED entries.
     bool is_optional = false;           ///< The process starts without it.
@@ -51,10 +73,8 @@ struct Linkage {
 
     /// The first library whose file name starts with `prefix`, found or not. Null if there is none.
     const Library* find(std::string_view prefix) const {
-        for (const Library& library : libraries) {
-            if (std::string_view(library.name).substr(library.name.rfind('/') + 1).starts_with(prefix)) return &library;
-        }
-        return nullptr;
+        return find_where(libraries,
+                          [&](const Library& library) { return base_name(library.name).starts_with(prefix); });
     }
     STEPCHECK_RECORD(Linkage, libraries, missing_versions, is_static, has_own_loader)
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -28,30 +28,41 @@ struct RuntimeDevice {
     STEPCHECK_RECORD(RuntimeDevice, pci, name)
 };
 
+enum class Api { hip, cuda };
+constexpr auto spellings(Api) { return std::array{"HIP", "CUDA"}; }
+
 /// The GPU runtime that loaded.
 struct GpuRuntime {
-    std::string api = "HIP";  ///< "HIP" or "CUDA".
+    Api api = Api::hip;
     Version version;
     std::string path;
     STEPCHECK_RECORD(GpuRuntime, api, version, path)
 };
 
+enum class WorkerKind { hip, cuda, mpi, openmp, smi, topology, software };
+constexpr auto spellings(WorkerKind) {
+    return std::array{"HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology", "software"};
+}
+
 /// A worker that crashed, hung or gave up.
 struct WorkerFailure {
-    std::string worker;  ///< "HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology" or "software".
-    std::string how;     ///< Fits after "the HIP worker ".
+    WorkerKind worker = WorkerKind::software;
+    std::string how;  ///< Fits after "the HIP worker ".
     bool timed_out = false;
     std::string output;  ///< The start of what it printed.
 
-    bool is_of_runtime() const { return worker == "HIP" || worker == "CUDA"; }
+    bool is_of_runtime() const { return worker == WorkerKind::hip || worker == WorkerKind::cuda; }
     /// MPI_Init waits for every rank, so this rank may only be the victim of another.
-    bool is_waiting_for_others() const { return worker == "MPI" && timed_out; }
+    bool is_waiting_for_others() const { return worker == WorkerKind::mpi && timed_out; }
     STEPCHECK_RECORD(WorkerFailure, worker, how, timed_out, output)
 };
 
+enum class MemoryMode { local, bind, preferred, interleave };
+constexpr auto spellings(MemoryMode) { return std::array{"default", "bind", "preferred", "interleave"}; }
+
 struct MemoryPolicy {
-    std::string mode = "default";  ///< "default", "bind", "preferred" or "interleave".
-    std::vector<int> domains;      ///< Where memory comes from first. Empty if anywhere.
+    MemoryMode mode = MemoryMode::local;
+    std::vector<int> domains;  ///< Where memory comes from first. Empty if anywhere.
     STEPCHECK_RECORD(MemoryPolicy, mode, domains)
 };
 
@@ -66,7 +77,7 @@ struct Rank {
     std::vector<int> denied_gcds;                             ///< Those whose device file it cannot open.
     /// Device files that it lacks the Unix permission for, as opposed to those that a cgroup denies.
     std::vector<std::string> forbidden_files;
-    std::map<std::string, std::string> variables;  ///< Those that select GPUs and place threads.
+    Environment variables;  ///< Those that select GPUs and place threads.
     MpiFacts mpi;
     std::vector<WorkerFailure> failures;
     STEPCHECK_RECORD(Rank, local_id, cpus, memory, team, runtime, devices, denied_gcds, forbidden_files, variables, mpi,

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/record.h"
 #include "base/version.h"
+#include "model/linkage.h"
 
 namespace stepcheck {
 
@@ -35,9 +36,12 @@ struct VersionClaim {
     STEPCHECK_RECORD(VersionClaim, source, version)
 };
 
+enum class RocmLayout { classic, distribution, conda, wheel, therock };
+constexpr auto spellings(RocmLayout) { return std::array{"classic", "distribution", "conda", "wheel", "TheRock"}; }
+
 struct RocmInstall {
-    std::string prefix;                ///< Without symbolic links.
-    std::string layout;                ///< "classic", "distribution", "conda", "wheel" or "TheRock".
+    std::string prefix;  ///< Without symbolic links.
+    RocmLayout layout = RocmLayout::classic;
     std::vector<VersionClaim> claims;  ///< The most trusted first.
     std::string hip_library;           ///< Empty if it has none.
     std::string library_directory;
@@ -47,9 +51,12 @@ struct RocmInstall {
     STEPCHECK_RECORD(RocmInstall, prefix, layout, claims, hip_library, library_directory, opt_path)
 };
 
+enum class ChosenBy { module, rocm_path, hip_path, path, loader };
+constexpr auto spellings(ChosenBy) { return std::array{"module", "ROCM_PATH", "HIP_PATH", "PATH", "loader"}; }
+
 /// One of the ways in which an environment points at a ROCm.
 struct RocmChoice {
-    std::string by;    ///< "module", "ROCM_PATH", "HIP_PATH", "PATH" or "loader".
+    ChosenBy by = ChosenBy::module;
     std::string what;  ///< The module's name, or the file or directory that is reached.
     std::string prefix;
     std::optional<Version> version;
@@ -69,7 +76,7 @@ struct StalePath {
 struct RocmPart {
     std::string name;
     std::string path;
-    std::string found_by;
+    FoundBy found_by = FoundBy::nothing;
     RocmRelease release;
     STEPCHECK_RECORD(RocmPart, name, path, found_by, release)
 };

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
 #include "model/rocm.h"
 
 namespace stepcheck {
@@ -75,8 +75,8 @@ struct Shell {
     std::string opencl_library;    ///< That of the selected ROCm, if it has one.
     std::optional<int> rocm_llvm;  ///< The major version of the selected ROCm's compiler.
     std::optional<ShellJob> job;
-    std::map<std::string, std::string> slurm_variables;  ///< Those that steer the next srun or sbatch.
-    std::string blocked_module;                          ///< An amd module that refuses to load beside rocm.
+    Environment slurm_variables;     ///< Those that steer the next srun or sbatch.
+    std::string blocked_module;      ///< An amd module that refuses to load beside rocm.
     std::string unlisted_modules;    ///< A directory of the user's EasyBuild modules that is not on MODULEPATH.
     std::string stale_module_cache;  ///< An Lmod cache that is older than one of the user's modulefiles.
     bool iommu_translates = false;

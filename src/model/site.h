@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,18 @@
 
 namespace stepcheck {
 
+/// mpirun is Open MPI's, and mpiexec is Hydra.
+enum class Launcher { none, srun, mpirun, mpiexec, pals, flux, torchrun };
+constexpr auto spellings(Launcher) { return std::array{"", "srun", "mpirun", "mpiexec", "pals", "flux", "torchrun"}; }
+
+/// How an srun line binds: through `stepcheck exec`, by CPU masks, or by --gpu-bind=closest.
+enum class SrunForm { exec, masks, closest };
+constexpr auto spellings(SrunForm) { return std::array{"exec", "masks", "closest"}; }
+
+/// How srun asks for GPUs. --gres is for sites where a job gets them with --exclusive alone.
+enum class GpuOption { gpus_per_node, gres };
+constexpr auto spellings(GpuOption) { return std::array{"gpus-per-node", "gres"}; }
+
 /// A centre's policy, from a profile in data/sites/ or one of the centre's own. docs/sites.md lists the keys.
 /// A snapshot keeps the one that judged it, so that it is judged alike where that profile is not installed.
 struct Site {
@@ -17,17 +30,16 @@ struct Site {
     /// The site is this one if any of these variables has one of the values; "*" stands for any.
     std::map<std::string, std::vector<std::string>> signs;
     std::string helpdesk;
-    std::string launcher = "srun";  ///< "srun", "mpirun" or "flux".
-    std::string form = "exec";      ///< The preferred srun line: "exec", "masks" or "closest".
-    bool trusts_closest = false;    ///< Whether --gpu-bind=closest gives the GPU that is wired to a rank's cores.
-    std::string nic_policy;         ///< Cray MPICH's default MPICH_OFI_NIC_POLICY here.
+    Launcher launcher = Launcher::srun;
+    SrunForm form = SrunForm::exec;  ///< The preferred one.
+    bool trusts_closest = false;     ///< Whether --gpu-bind=closest gives the GPU that is wired to a rank's cores.
+    std::string nic_policy;          ///< Cray MPICH's default MPICH_OFI_NIC_POLICY here.
     std::vector<std::string> muted;
     std::vector<std::string> batch_options;  ///< For the header of a job script.
     std::vector<std::string> batch_setup;    ///< Lines that come before the launch in a job script.
     CpuSet reserved_cores;                   ///< By any hardware thread of each.
     std::optional<Hardware> node;            ///< Its GPU node, for planning where there is none.
-    /// How srun asks for GPUs: "gpus-per-node", or "gres" where a job gets them with --exclusive alone.
-    std::string gpu_option = "gpus-per-node";
+    GpuOption gpu_option = GpuOption::gpus_per_node;
     std::string account = "PROJECT";  ///< The form of an account that may use the GPU nodes.
     STEPCHECK_RECORD(Site, name, title, signs, helpdesk, launcher, form, trusts_closest, nic_policy, muted,
                      batch_options, batch_setup, reserved_cores, node, gpu_option, account)

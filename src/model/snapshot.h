@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,19 +13,19 @@ namespace stepcheck {
 
 /// How the ranks were started.
 struct Step {
-    std::string launcher;  ///< "srun", "mpirun", "mpiexec", "pals", "flux" or "torchrun". Empty for none.
-    std::string id;        ///< Such as "4711.0".
-    int size = 1;          ///< The launcher's count of ranks.
-    int nodes = 0;         ///< Zero where the launcher does not say.
+    Launcher launcher = Launcher::none;
+    std::string id;  ///< Such as "4711.0".
+    int size = 1;    ///< The launcher's count of ranks.
+    int nodes = 0;   ///< Zero where the launcher does not say.
     std::string host_list;
     bool whole_job = true;             ///< False where the nodes could not be gathered, and each reports on its own.
     bool made_own_allocation = false;  ///< srun was run outside salloc and sbatch.
     Fact<Version> slurm = not_probed();
-    std::map<std::string, std::string> variables;  ///< Those that shape the next srun.
-    std::string planned_launch;                    ///< In a plan: the command or script that carries it out.
-    std::string run{};  ///< Where the launcher has no `id`: a hash that tells this launch from others.
+    Environment variables;       ///< Those that shape the next srun.
+    std::string planned_launch;  ///< In a plan: the command or script that carries it out.
+    std::string run{};           ///< Where the launcher has no `id`: a hash that tells this launch from others.
     /// Those of `variables` that the job has set, which `env -u` may have kept from the step. Only asked for a fix.
-    std::map<std::string, std::string> job_variables{};
+    Environment job_variables{};
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
                      planned_launch, run, job_variables)
 };

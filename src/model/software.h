@@ -13,7 +13,7 @@ namespace stepcheck {
 
 /// What is installed and selected on a node. It holds nothing that names the host or a rank, so that equal nodes fold.
 struct Software {
-    std::map<std::string, std::string> variables;  ///< An allow-list of the environment.
+    Environment variables;  ///< An allow-list of the environment.
     Fact<std::string> driver = not_probed();
     Fact<RocmRelease> rocm = not_probed();  ///< The one whose HIP runtime would load.
     std::optional<App> app;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/pci_address.h"
@@ -7,18 +8,25 @@
 
 namespace stepcheck {
 
+/// A barrier is a wait between two of the others.
+enum class Stage { setup, pair, collective, barrier };
+constexpr auto spellings(Stage) { return std::array{"setup", "pair", "collective", "barrier"}; }
+
+/// `failed` is an error that a call returned.
+enum class Outcome { intact, corrupt, crashed, hung, failed, skipped };
+constexpr auto spellings(Outcome) { return std::array{"intact", "corrupt", "crashed", "hung", "failed", "skipped"}; }
+
 /// One stage of `stepcheck mpi` as one rank saw it. A stage that went well is reported by only one of its ranks.
 struct Transfer {
-    std::string stage;  ///< "setup", "pair", "collective", or "barrier" for the waits between them.
-    int from = 0;       ///< The rank that reports.
-    int to = -1;        ///< The other rank of a pair.
+    Stage stage = Stage::setup;
+    int from = 0;  ///< The rank that reports.
+    int to = -1;   ///< The other rank of a pair.
     PciAddress from_gpu;
     PciAddress to_gpu;
     bool same_host = true;
 
-    /// "intact", "corrupt", "crashed", "hung", "failed" for an error that a call returned, or "skipped".
-    std::string outcome;
-    std::string detail;            ///< For all but "intact": what happened, as a clause.
+    Outcome outcome = Outcome::intact;
+    std::string detail;            ///< Unless it is intact: what happened, as a clause.
     bool cpu_reads_device = true;  ///< Then even an MPI that knows no GPU can deliver the bytes.
 
     /// One way, for an intact pair. The staged figures are for copies through host buffers.

@@ -1,7 +1,6 @@
 #include "model/uuids.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 

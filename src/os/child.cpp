@@ -13,7 +13,6 @@
 #include <thread>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/files.h"
 
 namespace stepcheck {

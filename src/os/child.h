@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "derive/visibility.h"
 #include "os/channel.h"
 

@@ -15,7 +15,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "os/descriptor.h"
 
 namespace stepcheck {

@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/text.h"
 
 namespace stepcheck {
 

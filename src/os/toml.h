@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/lists.h"
+#include "base/record.h"
 #include "os/data_files.h"
 
 namespace stepcheck {
@@ -30,6 +32,11 @@ public:
     std::string required_text(std::string_view key) const;
     /// Refuses text that is not among `choices`.
     std::optional<std::string> choice(std::string_view key, const std::vector<std::string>& choices) const;
+    template <SpelledEnum E>
+    std::optional<E> choice(std::string_view key, const std::vector<E>& choices) const {
+        const auto name = choice(key, mapped(choices, [](E value) { return to_string(value); }));
+        return name ? spelled<E>(*name) : std::nullopt;
+    }
 
     /// Refuses the value of `key`, or the table where it has no such key.
     [[noreturn]] void refuse(std::string_view key, std::string_view why) const;

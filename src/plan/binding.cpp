@@ -1,7 +1,6 @@
 #include "plan/binding.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
 #include "plan/gpu_choice.h"
@@ -129,7 +128,7 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
 
 std::optional<int> threads_in_variables(const Rank& rank) {
     const std::string asked =
-        lookup(rank.variables, "OMP_NUM_THREADS").value_or(lookup(rank.variables, "SLURM_CPUS_PER_TASK").value_or(""));
+        rank.variables.get("OMP_NUM_THREADS").value_or(rank.variables.text("SLURM_CPUS_PER_TASK"));
     return to_int(asked.substr(0, asked.find(',')));
 }
 
@@ -160,14 +159,14 @@ std::optional<Refusal> refuse_unnamed_gpus(const Layout& layout, const Resources
         std::nullopt};
 }
 
-std::map<std::string, std::string> selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,
-                                                       const std::vector<int>& denied_gcds) {
+Environment selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,
+                                const std::vector<int>& denied_gcds) {
     if (gcds.empty()) return {};
     // An index counts only the GPUs that the rank's cgroup lets through.
     const std::string list = join_numbers(mapped(gcds, [&](int gcd) {
         return gcd - count_of(indices_where(denied_gcds, [&](int denied) { return denied < gcd; }));
     }));
-    if (hardware.gpus[gcds.front()].vendor == "AMD") return {{"ROCR_VISIBLE_DEVICES", list}};
+    if (hardware.gpus[gcds.front()].vendor == Vendor::amd) return {{"ROCR_VISIBLE_DEVICES", list}};
     return {{"CUDA_VISIBLE_DEVICES", list}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}};
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "plan/plan.h"
@@ -37,7 +35,7 @@ tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources
 std::optional<int> threads_in_variables(const Rank& rank);
 
 /// The variables that make a rank see these GCDs, in this order.
-std::map<std::string, std::string> selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,
-                                                       const std::vector<int>& denied_gcds);
+Environment selecting_variables(const Hardware& hardware, const std::vector<int>& gcds,
+                                const std::vector<int>& denied_gcds);
 
 }  // namespace stepcheck

@@ -1,7 +1,6 @@
 #include "plan/own_share.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 
 namespace stepcheck {

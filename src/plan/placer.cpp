@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "plan/core_pool.h"
 #include "plan/gpu_choice.h"

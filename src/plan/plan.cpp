@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "plan/placer.h"
 

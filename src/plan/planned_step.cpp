@@ -1,6 +1,5 @@
 #include "plan/planned_step.h"
 
-#include "base/lists.h"
 #include "plan/binding.h"
 
 namespace stepcheck {

@@ -1,6 +1,5 @@
 #include "plan/replan.h"
 
-#include "base/lists.h"
 #include "derive/locality.h"
 
 namespace stepcheck {

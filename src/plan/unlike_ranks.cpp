@@ -1,6 +1,5 @@
 #include "plan/unlike_ranks.h"
 
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "plan/core_pool.h"
 

@@ -1,7 +1,6 @@
 #include "probe/worker_process.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/files.h"
 
 namespace stepcheck {
@@ -11,11 +10,11 @@ std::string worker_path(std::string_view name) {
     return strfmt("{}/libexec/stepcheck/stepcheck-{}", prefix, name);
 }
 
-Worker Worker::start(std::string title, std::string_view program, const std::vector<std::string>& arguments,
+Worker Worker::start(WorkerKind kind, std::string_view program, const std::vector<std::string>& arguments,
                      const Environment& environment) {
     std::vector<std::string> command{worker_path(program)};
     append(command, arguments);
-    return {std::move(title), Child::spawn(command, environment)};
+    return {kind, Child::spawn(command, environment)};
 }
 
 Fact<Message> Worker::answer(const Deadline& deadline) {
@@ -28,10 +27,10 @@ Fact<Message> Worker::answer(const Deadline& deadline) {
                                   ? child_.finish(Deadline::after(Seconds{0.5}, Seconds{60}))
                                   : Ending{Ending::Kind::timed_out, 0};
         constexpr std::size_t output_kept = 1500;
-        failure_ = WorkerFailure{title_, ending.describe(), ending.kind == Ending::Kind::timed_out,
+        failure_ = WorkerFailure{kind_, ending.describe(), ending.kind == Ending::Kind::timed_out,
                                  std::string(trim(child_.output(output_kept)))};
     }
-    return unknown(strfmt("the {} worker {}", title_, failure_->how));
+    return unknown(strfmt("the {} worker {}", kind_, failure_->how));
 }
 
 Fact<Message> Worker::ask(const Message& question, const Deadline& deadline) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json_codec.h"
 #include "os/child.h"
 
 namespace stepcheck {
@@ -14,13 +15,17 @@ std::string worker_path(std::string_view name);
 /// The supervisor's side of a process that may crash or hang.
 class Worker {
 public:
-    /// `title` names it in findings, as in "HIP".
-    Worker(std::string title, Child child) : title_(std::move(title)), child_(std::move(child)) {}
-    static Worker start(std::string title, std::string_view program, const std::vector<std::string>& arguments,
+    Worker(WorkerKind kind, Child child) : kind_(kind), child_(std::move(child)) {}
+    static Worker start(WorkerKind kind, std::string_view program, const std::vector<std::string>& arguments,
                         const Environment& environment);
 
     /// Its next message, which is never empty. Where none comes, `failure` says why, and none is asked for again.
     Fact<Message> answer(const Deadline& deadline);
+    /// The same for a message of one packed value, or of a Fact of one.
+    template <class T>
+    Fact<T> receive(const Deadline& deadline) {
+        return answer(deadline).and_then([](const Message& message) { return unpack<Fact<T>>(message.front()); });
+    }
     Fact<Message> ask(const Message& question, const Deadline& deadline);
 
     const std::optional<WorkerFailure>& failure() const { return failure_; }
@@ -28,7 +33,7 @@ public:
     Child& process() { return child_; }
 
 private:
-    std::string title_;
+    WorkerKind kind_;
     Child child_;
     std::optional<WorkerFailure> failure_;
 };

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/lists.h"
 #include "report/properties.h"
 
 namespace stepcheck {

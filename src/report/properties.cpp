@@ -3,16 +3,13 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/gfx.h"
 #include "report/text/header.h"
 
 namespace stepcheck {
 namespace {
 
-std::string release_value(const RocmRelease& release) {
-    return strfmt("{} ({})", to_string(release.version), release.prefix);
-}
+std::string release_value(const RocmRelease& release) { return strfmt("{} ({})", release.version, release.prefix); }
 
 void add_rocm_properties(std::vector<Property>& properties, const Software& software) {
     const std::string unnamed = software.hip_library.empty() ? "none" : software.hip_library;
@@ -36,7 +33,7 @@ void add_app_properties(std::vector<Property>& properties, const App& app) {
     }
     if (!app.linkage) return;
     for (const Library& library : app.linkage->libraries) {
-        const std::string name = library.found_by == "program" ? "program" : library.name;
+        const std::string name = library.found_by == FoundBy::program ? "program" : library.name;
         properties.push_back({"library", name, library.found() ? library.real_path : "not found"});
     }
     for (const MissingVersion& missing : app.linkage->missing_versions) {
@@ -52,8 +49,7 @@ void add_app_properties(std::vector<Property>& properties, const App& app) {
 std::string rank_value(const NodeClass& node, int position) {
     const Rank& rank = node.ranks[position];
     const std::vector<int> gcds = node.gcds_of(position);
-    std::string value =
-        strfmt("CPUs {}, {}", to_string(rank.cpus), gcds.empty() ? "no GPU" : "GCD " + join_numbers(gcds));
+    std::string value = strfmt("CPUs {}, {}", rank.cpus, gcds.empty() ? "no GPU" : "GCD " + join_numbers(gcds));
     return rank.team ? value + ", " + counted(rank.team->size, "thread") : value;
 }
 
@@ -84,10 +80,11 @@ std::vector<Property> software_properties(const NodeClass& node) {
 }
 
 std::vector<Property> step_properties(const Run& run, const NodeClass& node) {
-    std::vector<Property> properties{{"step", "launcher", run.step.launcher.empty() ? "none" : run.step.launcher},
-                                     {"step", "ranks", std::to_string(run.step.size)},
-                                     {"step", "nodes", std::to_string(run.snapshot.hosts.size())},
-                                     {"step", "kinds of node", std::to_string(run.classes.size())}};
+    std::vector<Property> properties{
+        {"step", "launcher", run.step.launcher == Launcher::none ? "none" : to_string(run.step.launcher)},
+        {"step", "ranks", std::to_string(run.step.size)},
+        {"step", "nodes", std::to_string(run.snapshot.hosts.size())},
+        {"step", "kinds of node", std::to_string(run.classes.size())}};
     if (run.step.slurm) properties.push_back({"step", "Slurm", to_string(*run.step.slurm)});
     if (const auto mpi = first_known(run, [](const Rank& rank) { return rank.mpi.library; })) {
         properties.push_back({"step", "MPI", mpi->description.substr(0, mpi->description.find('\n'))});

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/lists.h"
-
 namespace stepcheck {
 
 std::vector<RankRef> ranks_in_order(const Run& run) {

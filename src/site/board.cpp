@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

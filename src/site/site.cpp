@@ -46,15 +46,19 @@ Site read_site(const std::string& name, const TomlTable& profile, const Environm
     site.name = name;
     site.title = profile.text("title").value_or(site.name);
     site.helpdesk = profile.text("helpdesk").value_or("");
-    site.launcher = profile.choice("launcher", {"srun", "mpirun", "flux"}).value_or("srun");
-    site.form = profile.choice("form", {"exec", "masks", "closest"}).value_or("exec");
+    site.launcher = profile.choice<Launcher>("launcher", {Launcher::srun, Launcher::mpirun, Launcher::flux})
+                        .value_or(site.launcher);
+    site.form =
+        profile.choice<SrunForm>("form", {SrunForm::exec, SrunForm::masks, SrunForm::closest}).value_or(site.form);
     site.trusts_closest = profile.flag("trust_closest").value_or(false);
-    if (site.form == "closest" && !site.trusts_closest) profile.refuse("form", "'closest' needs trust_closest = true");
+    if (site.form == SrunForm::closest && !site.trusts_closest)
+        profile.refuse("form", "'closest' needs trust_closest = true");
     site.nic_policy = profile.choice("nic_policy", {"BLOCK", "ROUND-ROBIN", "NUMA", "GPU"}).value_or("");
     site.muted = read_muted(profile);
     site.batch_options = profile.texts("batch_options");
     site.batch_setup = profile.texts("batch_setup");
-    site.gpu_option = profile.choice("gpu_option", {"gpus-per-node", "gres"}).value_or(site.gpu_option);
+    site.gpu_option =
+        profile.choice<GpuOption>("gpu_option", {GpuOption::gpus_per_node, GpuOption::gres}).value_or(site.gpu_option);
     site.account = profile.text("account").value_or(site.account);
     site.reserved_cores = read_cpu_list(profile, "reserved_cores");
     if (const std::optional<std::string> board = profile.text("board"))

@@ -1,7 +1,6 @@
 #include "slurm/releases.h"
 
 #include "base/lists.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {
@@ -12,8 +11,8 @@ bool is_cpu_entry(std::string_view entry) { return entry.starts_with("cpu=") || 
 /// "gres:gpu:1" in 22.05, and "gres/gpu=1" or "gres/gpu:mi250=1" since.
 bool is_gpu_entry(std::string_view entry) { return entry.starts_with("gres:gpu") || entry.starts_with("gres/gpu"); }
 
-std::optional<int> tres_count(const SlurmVariables& variables, bool (*is_wanted)(std::string_view)) {
-    for (const std::string& entry : split(lookup(variables, "SLURM_TRES_PER_TASK").value_or(""), ',')) {
+std::optional<int> tres_count(const Environment& variables, bool (*is_wanted)(std::string_view)) {
+    for (const std::string& entry : split(variables.text("SLURM_TRES_PER_TASK"), ',')) {
         if (is_wanted(entry)) return to_int(entry.substr(entry.find_last_of(":=") + 1));
     }
     return std::nullopt;
@@ -25,7 +24,7 @@ bool inherits_cpus_per_task(const Version& slurm) { return slurm < Version{22, 5
 
 bool has_task_sharing(const Version& slurm) { return slurm >= Version{23, 11, 4}; }
 
-std::optional<int> tres_cpus(const SlurmVariables& variables) { return tres_count(variables, is_cpu_entry); }
+std::optional<int> tres_cpus(const Environment& variables) { return tres_count(variables, is_cpu_entry); }
 
 std::string with_tres_cpus(std::string_view list, int count) {
     const auto corrected = [&](const std::string& entry) {
@@ -34,28 +33,28 @@ std::string with_tres_cpus(std::string_view list, int count) {
     return join(mapped(split(list, ','), corrected), ",");
 }
 
-std::optional<int> gpus_per_task(const SlurmVariables& variables) {
-    const std::optional<int> count = to_int(lookup(variables, "SLURM_GPUS_PER_TASK").value_or(""));
+std::optional<int> gpus_per_task(const Environment& variables) {
+    const std::optional<int> count = variables.number("SLURM_GPUS_PER_TASK");
     return count ? count : tres_count(variables, is_gpu_entry);
 }
 
-bool passes_on_gpu_binding(const SlurmVariables& variables) {
-    return variables.contains("SLURM_GPUS_PER_TASK") || variables.contains("SLURM_GPU_BIND") ||
-           variables.contains("SLURM_NTASKS_PER_GPU") || gpus_per_task(variables) ||
-           contains(lookup(variables, "SLURM_TRES_BIND").value_or(""), "gpu");
+bool passes_on_gpu_binding(const Environment& variables) {
+    return variables.has("SLURM_GPUS_PER_TASK") || variables.has("SLURM_GPU_BIND") ||
+           variables.has("SLURM_NTASKS_PER_GPU") || gpus_per_task(variables) ||
+           contains(variables.text("SLURM_TRES_BIND"), "gpu");
 }
 
-bool names_unbound_gpus(const SlurmVariables& variables) {
-    return variables.contains("SLURM_TRES_BIND") || variables.contains("SLURM_TRES_PER_TASK");
+bool names_unbound_gpus(const Environment& variables) {
+    return variables.has("SLURM_TRES_BIND") || variables.has("SLURM_TRES_PER_TASK");
 }
 
-std::vector<std::string> confining_variables(const SlurmVariables& variables) {
+std::vector<std::string> confining_variables(const Environment& variables) {
     std::vector<std::string> names;
     // -c is in SLURM_TRES_PER_TASK in just those releases whose srun inherits it. Under the others, sites pass it on in
     // SRUN_CPUS_PER_TASK.
     if (tres_cpus(variables)) names = {"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"};
     for (const char* const name : {"SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"}) {
-        if (variables.contains(name)) names.emplace_back(name);
+        if (variables.has(name)) names.emplace_back(name);
     }
     return names;
 }
@@ -71,12 +70,12 @@ const std::vector<std::string>& gpu_binding_variables() {
     return names;
 }
 
-SlurmVariables variables_of_job(std::string_view record) {
-    static const SlurmVariables variable_of{{"TresPerTask", "SLURM_TRES_PER_TASK"},
-                                            {"TresBind", "SLURM_TRES_BIND"},
-                                            {"CpusPerTres", "SLURM_CPUS_PER_GPU"},
-                                            {"NtasksPerTRES", "SLURM_NTASKS_PER_GPU"}};
-    SlurmVariables variables;
+Environment variables_of_job(std::string_view record) {
+    static const Environment variable_of{{"TresPerTask", "SLURM_TRES_PER_TASK"},
+                                         {"TresBind", "SLURM_TRES_BIND"},
+                                         {"CpusPerTres", "SLURM_CPUS_PER_GPU"},
+                                         {"NtasksPerTRES", "SLURM_NTASKS_PER_GPU"}};
+    Environment variables;
     for (const std::string& field : split(trim(record), ' ')) {
         const std::size_t equals = field.find('=');
         const std::optional<std::string> name = lookup(variable_of, field.substr(0, equals));

@@ -2,17 +2,15 @@
 
 // How Slurm's releases differ: in what srun inherits from its job, and in how the variables spell it.
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/version.h"
 
 namespace stepcheck {
-
-using SlurmVariables = std::map<std::string, std::string>;
 
 /// Whether srun takes --cpus-per-task from sbatch and salloc.
 bool inherits_cpus_per_task(const Version& slurm);
@@ -21,22 +19,22 @@ bool inherits_cpus_per_task(const Version& slurm);
 bool has_task_sharing(const Version& slurm);
 
 /// The CPUs in SLURM_TRES_PER_TASK.
-std::optional<int> tres_cpus(const SlurmVariables& variables);
+std::optional<int> tres_cpus(const Environment& variables);
 
 /// A value of SLURM_TRES_PER_TASK, with another count of CPUs if it has one.
 std::string with_tres_cpus(std::string_view list, int count);
 
 /// The count of --gpus-per-task, or of the option that says the same in terms of TRES.
-std::optional<int> gpus_per_task(const SlurmVariables& variables);
+std::optional<int> gpus_per_task(const Environment& variables);
 
 /// Whether an srun that sees these variables binds GPUs to tasks without being asked.
-bool passes_on_gpu_binding(const SlurmVariables& variables);
+bool passes_on_gpu_binding(const Environment& variables);
 
 /// Whether the variables are of a release that names a step's GPUs even under --gpu-bind=none, as 22.05 does not.
-bool names_unbound_gpus(const SlurmVariables& variables);
+bool names_unbound_gpus(const Environment& variables);
 
 /// Those of the variables through which the next srun would be confined to CPUs of Slurm's choosing.
-std::vector<std::string> confining_variables(const SlurmVariables& variables);
+std::vector<std::string> confining_variables(const Environment& variables);
 
 /// Every variable through which some release hands a job's -c or its GPUs a task down to srun.
 const std::vector<std::string>& per_task_variables();
@@ -45,6 +43,6 @@ const std::vector<std::string>& per_task_variables();
 const std::vector<std::string>& gpu_binding_variables();
 
 /// Of those variables, the ones that a job's shell starts with, from the line of `scontrol --oneliner show job`.
-SlurmVariables variables_of_job(std::string_view record);
+Environment variables_of_job(std::string_view record);
 
 }  // namespace stepcheck

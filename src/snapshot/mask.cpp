@@ -2,8 +2,6 @@
 
 #include <cctype>
 
-#include "base/lists.h"
-#include "base/path.h"
 #include "base/secrets.h"
 
 namespace stepcheck {
@@ -127,7 +125,7 @@ void Mask::apply(std::string& text) const {
 template <class T>
 void Mask::apply_to_members(T& value) const {
     if constexpr (std::is_same_v<T, std::string>) {
-        // A member that is just the name is one of our own words, such as a command or a layout, by coincidence.
+        // A member that is just the name is one of our own words, such as a site or a module, by coincidence.
         if (!has(names_, value)) apply(value);
     } else if constexpr (Record<T>) {
         std::apply([&](auto&... members) { (this->apply_to_members(members), ...); }, value.members());
@@ -136,7 +134,7 @@ void Mask::apply_to_members(T& value) const {
         if constexpr (requires { value.error(); }) {
             if (!value) apply(value.error().reason);
         }
-    } else if constexpr (std::is_same_v<T, std::map<std::string, std::string>>) {
+    } else if constexpr (std::is_same_v<T, Environment>) {
         for (auto& entry : value) apply(entry.second);
     } else if constexpr (requires { typename T::mapped_type; }) {
         for (auto& entry : value) apply_to_members(entry.second);

@@ -10,7 +10,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "os/descriptor.h"
 #include "os/files.h"

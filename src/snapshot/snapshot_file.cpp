@@ -5,7 +5,6 @@
 
 #include "base/format.h"
 #include "base/json_codec.h"
-#include "base/lists.h"
 #include "os/files.h"
 #include "os/memory_guard.h"
 #include "snapshot/fold.h"

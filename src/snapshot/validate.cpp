@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "os/files.h"
 #include "os/toml.h"
 #include "train/goals.h"

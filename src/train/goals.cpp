@@ -1,7 +1,6 @@
 #include "train/goals.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "check/wording.h"
 #include "train/placement_goals.h"
 #include "train/questions.h"

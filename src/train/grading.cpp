@@ -1,7 +1,6 @@
 #include "train/grading.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/gpu_aware.h"
 #include "derive/locality.h"
 #include "plan/plan.h"

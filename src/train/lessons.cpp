@@ -1,7 +1,6 @@
 #include "train/lessons.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {
@@ -104,7 +103,7 @@ void write_grade(Output& out, const Exercise& exercise, const Grade& grade, cons
         if (!step.whole_job) out.line("Without MPI the nodes cannot be gathered, so this grade is of one node.");
         grade.passed() ? write_pass(out, exercise, next) : write_miss(out, exercise, grade);
     }
-    if (!grade.passed() && step.launcher.empty()) {
+    if (!grade.passed() && step.launcher == Launcher::none) {
         out.line(strfmt("No launcher started this. To reach a compute node: srun OPTIONS stepcheck train check {}",
                         exercise.number));
     }

@@ -1,7 +1,6 @@
 #include "train/placement_goals.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "check/wording.h"
 #include "derive/locality.h"
 #include "derive/terms.h"

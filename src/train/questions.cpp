@@ -1,7 +1,6 @@
 #include "train/questions.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "report/report.h"
 
@@ -30,8 +29,7 @@ Shortfall judge_bus_id(const RankRef& asked, const std::string& answer) {
     if (gpus->front().pci == *address) return "";
     const bool exists = any(asked.node->hardware.gpus, [&](const Gpu& gpu) { return gpu.pci == *address; });
     if (!exists) return "this node has no GPU at " + to_string(*address);
-    return strfmt("{} is a GPU of this node, but not the one that rank {} calls device 0", to_string(*address),
-                  asked.number());
+    return strfmt("{} is a GPU of this node, but not the one that rank {} calls device 0", *address, asked.number());
 }
 
 Shortfall judge_answer(const Question& question, const Attempt& attempt) {

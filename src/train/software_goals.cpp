@@ -1,7 +1,6 @@
 #include "train/software_goals.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "check/wording.h"
 #include "derive/gpu_aware.h"
 
@@ -9,7 +8,7 @@ namespace stepcheck {
 
 Shortfall judge_rocm_path(const Aim& /*aim*/, const NodeClass& node) {
     if (!node.software.is_probed) return unknown(software_unknown().why.reason);
-    const std::optional<std::string> path = lookup(node.software.variables, "ROCM_PATH");
+    const std::optional<std::string> path = node.software.variables.get("ROCM_PATH");
     if (!path) return "ROCM_PATH is unset";
     if (!node.software.rocm_path_prefix.empty()) return "";
     return strfmt("ROCM_PATH is {}, where {} has no ROCm", shell_word(*path), node.hosts.front()->name);

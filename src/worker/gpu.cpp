@@ -1,23 +1,26 @@
-// stepcheck-gpu list|DEVICE API LIBRARY...: loads the first library that exists, as HIP or as CUDA. It answers
-//   absent ERROR                            where none loads; ERROR is empty if none exists
-//   runtime API VERSION PATH, and then      error TEXT, or
-//   devices [ADDRESS NAME]...               for `list`
-//   copied                                  once bytes have gone to the device of that index and come back
+// stepcheck-gpu list|DEVICE API LIBRARY...: loads the first library that exists, as HIP or as CUDA. It answers with a
+// Fact of the runtime, whose reason is empty if none exists. Then comes a Fact of the devices for `list`, or else of
+// whether the bytes that went to the device of that index came back.
 
+#include <unistd.h>
+
+#include "base/json_codec.h"
 #include "worker/gpu_api.h"
 
 namespace stepcheck {
 namespace {
 
-Message list_devices(const GpuApi& gpu) {
-    Message devices{"devices"};
-    const int count = gpu.device_count();
-    for (int device = 0; device < count; ++device)
-        devices.insert(devices.end(), {gpu.bus_id(device), gpu.name(device)});
+Fact<std::vector<RuntimeDevice>> list_devices(const GpuApi& gpu) {
+    std::vector<RuntimeDevice> devices;
+    for (const int device : numbers_below(gpu.device_count())) {
+        const Fact<PciAddress> address = PciAddress::parse(gpu.bus_id(device));
+        if (!address) return tl::unexpected(address.error());
+        devices.push_back({*address, gpu.name(device)});
+    }
     return devices;
 }
 
-Message try_copying(const GpuApi& gpu, int device) {
+bool copies_intact(const GpuApi& gpu, int device) {
     const std::string sent = "there and back again";
     std::string returned(sent.size(), '\0');
     gpu.device_count();
@@ -25,7 +28,7 @@ Message try_copying(const GpuApi& gpu, int device) {
     void* const memory = gpu.allocate(sent.size());
     gpu.upload(memory, sent.data(), sent.size());
     gpu.download(returned.data(), memory, returned.size());
-    return returned == sent ? Message{"copied"} : Message{"error", "other bytes came back"};
+    return returned == sent;
 }
 
 }  // namespace
@@ -36,16 +39,14 @@ int main(int argc, char** argv) {
     if (argc < 3) return 2;
     Channel supervisor = start_worker();
     const std::string task = argv[1];
-    const Fact<GpuApi> gpu = GpuApi::load(argv[2], {argv + 3, argv + argc});
-    if (!gpu) {
-        supervisor.send({"absent", gpu.error().reason});
-        ::_exit(0);
-    }
-    supervisor.send({"runtime", argv[2], gpu->version(), gpu->path()});
+    const Api api = spelled<Api>(argv[2]).value_or(Api::hip);
+    const Fact<GpuApi> gpu = GpuApi::load({api, {argv + 3, argv + argc}});
+    supervisor.send({pack(gpu.map([&](const GpuApi& one) { return GpuRuntime{api, one.version(), one.path()}; }))});
     try {
-        supervisor.send(task == "list" ? list_devices(*gpu) : try_copying(*gpu, std::stoi(task)));
+        if (gpu)
+            supervisor.send({task == "list" ? pack(list_devices(*gpu)) : pack(copies_intact(*gpu, std::stoi(task)))});
     } catch (const CallFailed& error) {
-        supervisor.send({"error", error.what()});
+        supervisor.send({pack<Fact<bool>>(unknown(error.what()))});
     }
     ::_exit(0);  // The runtime's exit handlers take time, and can hang on a wedged GPU.
 }

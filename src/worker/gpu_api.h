@@ -3,6 +3,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "worker/orders.h"
 #include "worker/worker.h"
 
 namespace stepcheck {
@@ -17,25 +18,24 @@ struct CallFailed : std::runtime_error {
 /// The methods throw CallFailed.
 class GpuApi {
 public:
-    /// `api` is "HIP" or "CUDA". The reason for a failure is empty where none of `libraries` exists.
-    static Fact<GpuApi> load(const std::string& api, const std::vector<std::string>& libraries) {
-        const Fact<SharedLibrary> library = SharedLibrary::load_first(libraries);
+    /// The reason for a failure is empty where none of `libraries` exists.
+    static Fact<GpuApi> load(const GpuChoice& choice) {
+        const Fact<SharedLibrary> library = SharedLibrary::load_first(choice.libraries);
         if (!library) return tl::unexpected(library.error());
-        const GpuApi gpu(*library, api == "CUDA");
+        const GpuApi gpu(*library, choice.api == Api::cuda);
         if (!gpu.count_.address || !gpu.error_name_.address) {
-            return unknown("the library that was found lacks " + api + "'s functions");
+            return unknown("the library that was found lacks " + to_string(choice.api) + "'s functions");
         }
         return gpu;
     }
 
     std::string path() const { return library_of(count_.address); }
 
-    std::string version() const {
+    Version version() const {
         int number = 0;
         attempt(version_, &number);
-        if (is_cuda_) return std::to_string(number / 1000) + "." + std::to_string(number % 1000 / 10);
-        return std::to_string(number / 10'000'000) + "." + std::to_string(number / 100'000 % 100) + "." +
-               std::to_string(number % 100'000);
+        if (is_cuda_) return {number / 1000, number % 1000 / 10, 0, false};
+        return {number / 10'000'000, number / 100'000 % 100, number % 100'000};
     }
 
     /// It comes before all below, since it starts CUDA. HIP starts at its first call of any kind.

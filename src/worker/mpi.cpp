@@ -1,12 +1,10 @@
 // stepcheck-mpi-FAMILY identify|carry|measure: starts MPI and carries the supervisor's messages. Under `measure` it
-// keeps the job's choice of NIC. It says
-//   library DESCRIPTION PATH [NAME READING]...        and with `identify` nothing more
-//   overrides [VARIABLE VALUE]...
-//   started RANK SIZE CHANGED_MASK [NAME READING]...
+// keeps the job's choice of NIC. It sends its MpiFacts once the library has loaded, and with `identify` nothing
+// more. It sends them again before MPI_Init and after it, then its rank,
 // and then obeys
 //   send RANK BYTES SECONDS      ->  sent  or  timeout
 //   receive SECONDS              ->  message RANK BYTES  or  timeout
-//   transfers ...                    as mpi_transfers.cpp describes
+//   transfers ORDER              ->  any number of  transfer TRANSFER,  and then  done  or  parked
 //   finish  or  abort
 
 #include <mpi.h>
@@ -15,7 +13,8 @@
 #include <list>
 #include <thread>
 
-#include "base/lists.h"
+#include "base/json_codec.h"
+#include "model/mpi_kinds.h"
 #include "os/affinity.h"
 #include "worker/mpi_worker.h"
 #include "worker/worker.h"
@@ -83,14 +82,12 @@ Message receive_any(const Message& order) {
     return {"message", std::to_string(status.MPI_SOURCE), std::move(bytes)};
 }
 
-Message start_mpi() {
+void start_mpi(MpiFacts& facts) {
     const CpuSet before = thread_affinity();
     MPI_Init(nullptr, nullptr);
-    const CpuSet after = thread_affinity();
-    Message started{"started", std::to_string(world_rank()), std::to_string(world_size()),
-                    after == before ? "" : to_string(after)};
-    append(started, readings_after_init());
-    return started;
+    if (const CpuSet after = thread_affinity(); after != before && !after.empty()) facts.cpus_after_init = after;
+    facts.world_size = world_size();
+    facts.readings = readings_after_init();
 }
 
 }  // namespace
@@ -101,22 +98,22 @@ int main(int argc, char** argv) {
     if (argc < 2) return 2;
     Channel supervisor = start_worker();
     const std::string_view mode = argv[1];
-    const std::string description = library_description();
-    const bool is_cray = description.find("CRAY MPICH") != std::string::npos;
-
+    MpiFacts facts;
     // Profilers such as Darshan define MPI_Init and PMPI_Init, and leave this one to the library.
-    Message library{"library", description, library_of(::dlsym(RTLD_NEXT, "MPI_Get_library_version"))};
-    if (mode == "identify") append(library, readings_without_init());
-    supervisor.send(library);
+    facts.library = MpiLibrary{library_description(), library_of(::dlsym(RTLD_NEXT, "MPI_Get_library_version"))};
+    if (mode == "identify") facts.readings = readings_without_init();
+    supervisor.send({pack(facts)});
     if (mode == "identify") ::_exit(0);
 
-    supervisor.send(is_cray ? avert_cray_aborts(mode == "measure") : Message{"overrides"});
-    supervisor.send(start_mpi());
+    if (identify_mpi(facts.library->description).is_cray()) facts.overrides = avert_cray_aborts(mode == "measure");
+    supervisor.send({pack(facts)});
+    start_mpi(facts);
+    supervisor.send({pack(facts), pack(world_rank())});
     while (std::optional<Message> order = supervisor.receive()) {
         if (order->front() == "finish") break;
         if (order->front() == "abort") MPI_Abort(MPI_COMM_WORLD, 1);
         if (order->front() == "transfers") {
-            run_transfers(supervisor, *order);
+            run_transfers(supervisor, unpack<TransferOrder>(order->at(1)));
         } else {
             supervisor.send(order->front() == "send" ? send_to(*order) : receive_any(*order));
         }

@@ -3,7 +3,8 @@
 
 #include <link.h>
 
-#include "base/path.h"
+#include "model/library_kinds.h"
+#include "model/mpi_kinds.h"
 #include "os/child.h"
 #include "worker/mpi_worker.h"
 
@@ -11,27 +12,27 @@ namespace stepcheck {
 namespace {
 
 bool lacks_gtl() {
-    const auto is_gtl = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-        return base_name(library->dlpi_name).starts_with("libmpi_gtl") ? 1 : 0;
+    const auto finds_gtl = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+        return is_gtl(library->dlpi_name) ? 1 : 0;
     };
-    return own_environment().text("MPICH_GPU_SUPPORT_ENABLED") == "1" && ::dl_iterate_phdr(is_gtl, nullptr) == 0;
+    return cray_gpu_support_is_on(own_environment()) && ::dl_iterate_phdr(finds_gtl, nullptr) == 0;
 }
 
 }  // namespace
 
-Message avert_cray_aborts(bool keeps_nic_policy) {
-    Message overrides{"overrides"};
-    const auto set = [&](const char* name, const char* value) {
-        ::setenv(name, value, 1);
-        overrides.insert(overrides.end(), {name, value});
+Environment avert_cray_aborts(bool keeps_nic_policy) {
+    Environment overrides;
+    const auto set = [&](const std::string& name, const char* value) {
+        ::setenv(name.c_str(), value, 1);
+        overrides.set(name, value);
     };
     const bool loses_gpu_support = lacks_gtl();
-    if (loses_gpu_support) set("MPICH_GPU_SUPPORT_ENABLED", "0");
+    if (loses_gpu_support) set(cray_gpu_switch, "0");
     // These two policies abort in a rank that spans NUMA domains or has no GPU. Nothing says that ranks may differ in
     // their policy, so the change does not depend on this rank's place.
-    const std::string policy = own_environment().text("MPICH_OFI_NIC_POLICY");
+    const std::string policy = own_environment().text(nic_policy_variable);
     if ((policy == "NUMA" || policy == "GPU") && (!keeps_nic_policy || loses_gpu_support))
-        set("MPICH_OFI_NIC_POLICY", "BLOCK");
+        set(nic_policy_variable, "BLOCK");
     return overrides;
 }
 

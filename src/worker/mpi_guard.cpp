@@ -9,7 +9,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "worker/transfer_message.h"
+#include "base/json_codec.h"
 
 namespace stepcheck {
 namespace {
@@ -52,9 +52,9 @@ void Guard::watch(std::string activity, Seconds patience) {
     activity_ = std::move(activity);
 }
 
-void Guard::report(const Transfer& transfer) { supervisor_.send(transfer_message(transfer)); }
+void Guard::report(const Transfer& transfer) { supervisor_.send({"transfer", pack(transfer)}); }
 
-void Guard::give_up(const char* outcome, const std::string& what) {
+void Guard::give_up(Outcome outcome, const std::string& what) {
     set_alarm(Seconds{0});
     stage.outcome = outcome;
     stage.detail = what + " in " + activity_;
@@ -72,9 +72,9 @@ void Guard::on_signal(int signal) {
         if (signal == SIGALRM) return;
         park();
     }
-    if (first_signal != SIGALRM) active_guard->give_up("crashed", ::strsignal(first_signal));
-    if (active_guard->end_.passed()) active_guard->give_up("skipped", "--timeout ran out");
-    active_guard->give_up("hung", "no progress");
+    if (first_signal != SIGALRM) active_guard->give_up(Outcome::crashed, ::strsignal(first_signal));
+    if (active_guard->end_.passed()) active_guard->give_up(Outcome::skipped, "--timeout ran out");
+    active_guard->give_up(Outcome::hung, "no progress");
 }
 
 }  // namespace stepcheck

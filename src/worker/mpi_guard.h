@@ -24,7 +24,7 @@ public:
     void watch(std::string activity, Seconds patience);
     void report(const Transfer& transfer);
     /// Reports the stage with that outcome, says "parked", and waits to be killed.
-    [[noreturn]] void give_up(const char* outcome, const std::string& what);
+    [[noreturn]] void give_up(Outcome outcome, const std::string& what);
 
 private:
     static void on_signal(int signal);

@@ -17,16 +17,12 @@ T* symbol(const char* name) {
     return reinterpret_cast<T*>(::dlsym(RTLD_DEFAULT, name));
 }
 
-void add_reading(Message& readings, const char* name, bool value) {
-    readings.insert(readings.end(), {name, value ? "1" : "0"});
-}
-
 /// These are what ompi_info prints. Reading them through MPI_T would load every component.
-Message open_mpi_flags() {
-    Message readings;
+Readings open_mpi_flags() {
+    Readings readings;
     for (const char* const name :
          {"opal_built_with_rocm_support", "opal_built_with_cuda_support", "opal_cuda_support"}) {
-        if (const bool* const flag = symbol<const bool>(name)) add_reading(readings, name, *flag);
+        if (const bool* const flag = symbol<const bool>(name)) readings[name] = *flag ? "1" : "0";
     }
     return readings;
 }
@@ -41,18 +37,18 @@ struct McaComponent {
     std::array<char, 64> name;
 };
 
-void add_selected_pml(Message& readings) {
+void add_selected_pml(Readings& readings) {
     const auto* const pml = symbol<const McaComponent>("mca_pml_base_selected_component");
     if (pml == nullptr || std::strncmp(pml->framework.data(), "pml", pml->framework.size()) != 0) return;
-    readings.insert(readings.end(), {"pml", {pml->name.data(), ::strnlen(pml->name.data(), pml->name.size())}});
+    readings["pml"] = {pml->name.data(), ::strnlen(pml->name.data(), pml->name.size())};
 }
 
-void add_mpich_queries(Message& readings, int (*query)(int type, int* supported)) {
+void add_mpich_queries(Readings& readings, int (*query)(int type, int* supported)) {
     const ErrorsReturned errors;  // Before MPICH 4.0, HIP's number is an invalid argument.
     for (const auto& [name, type] :
          {std::pair("MPIX_GPU_query_support(CUDA)", 0), {"MPIX_GPU_query_support(HIP)", 2}}) {
         int supported = 0;
-        if (query(type, &supported) == MPI_SUCCESS) add_reading(readings, name, supported != 0);
+        if (query(type, &supported) == MPI_SUCCESS) readings[name] = supported != 0 ? "1" : "0";
     }
 }
 
@@ -79,7 +75,7 @@ std::string library_description() {
     return {text.data(), std::min(std::strcspn(text.data(), ",\n"), longest)};
 }
 
-Message readings_without_init() {
+Readings readings_without_init() {
     // Until this or MPI_Init has read the parameter files, opal_cuda_support is not set.
     if (const bool* const built = symbol<const bool>("opal_built_with_cuda_support"); built != nullptr && *built) {
         int provided = 0;
@@ -88,15 +84,15 @@ Message readings_without_init() {
     return open_mpi_flags();
 }
 
-Message readings_after_init() {
-    Message readings = open_mpi_flags();
+Readings readings_after_init() {
+    Readings readings = open_mpi_flags();
     add_selected_pml(readings);
     if (auto* const query = symbol<int(int, int*)>("MPIX_GPU_query_support")) {
         add_mpich_queries(readings, query);
         return readings;
     }
     for (const char* const name : {"MPIX_Query_rocm_support", "MPIX_Query_cuda_support"}) {
-        if (auto* const query = symbol<int()>(name)) add_reading(readings, name, query() != 0);
+        if (auto* const query = symbol<int()>(name)) readings[name] = query() != 0 ? "1" : "0";
     }
     return readings;
 }

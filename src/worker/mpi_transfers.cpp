@@ -1,6 +1,4 @@
-// Sends device buffers through MPI and compares every byte. The order is
-//   transfers SECONDS PATIENCE [DEVICE API LIBRARY...]      without the last part in a rank that has no GPU to use
-// and the answers are any number of `transfer` messages, and then  done  or  parked.
+// Sends device buffers through MPI and compares every byte.
 
 #include <sys/utsname.h>
 
@@ -115,15 +113,15 @@ public:
     TransferTest(Guard& guard, Seconds patience) : guard_(guard), patience_(patience) {}
 
     /// A rank that gets no memory sits the test out.
-    void take_gpu(int device, const std::string& api, const std::vector<std::string>& libraries) {
-        begin("setup");
+    void take_gpu(int device, const GpuChoice& choice) {
+        begin(Stage::setup);
         guard_.watch("setting up the GPU", patience_ * 4);
         try {
-            const Fact<GpuApi> gpu = GpuApi::load(api, libraries);
+            const Fact<GpuApi> gpu = GpuApi::load(choice);
             if (!gpu) throw CallFailed("the GPU runtime does not load beside MPI: " + gpu.error().reason);
             cpu_reads_device_ = cpu_can_read(buffers_.emplace(*gpu, device).outgoing);
         } catch (const CallFailed& error) {
-            guard_.stage.outcome = "skipped";
+            guard_.stage.outcome = Outcome::skipped;
             guard_.stage.detail = error.what();
             guard_.report(guard_.stage);
         }
@@ -140,17 +138,16 @@ public:
     }
 
 private:
-    Transfer& begin(const char* stage) {
+    Transfer& begin(Stage stage) {
         guard_.stage = Transfer{};
         guard_.stage.stage = stage;
         guard_.stage.from = rank_;
-        guard_.stage.outcome = "intact";
         guard_.stage.cpu_reads_device = cpu_reads_device_;
         return guard_.stage;
     }
 
     std::vector<Seat> gather_seats() {
-        begin("barrier");
+        begin(Stage::barrier);
         guard_.watch("waiting for the other ranks to start", Deadline::never().remaining());
         utsname system{};
         ::uname(&system);
@@ -163,7 +160,7 @@ private:
 
     /// A rank that is at fault gives up before those that wait for it here.
     void wait_for_all() {
-        begin("barrier");
+        begin(Stage::barrier);
         guard_.watch("waiting for the other ranks", patience_ * 1.5);
         require_success(MPI_Barrier(MPI_COMM_WORLD));
     }
@@ -235,7 +232,7 @@ private:
     }
 
     void test_pair(int partner, const std::vector<Seat>& seats) {
-        Transfer& pair = begin("pair");
+        Transfer& pair = begin(Stage::pair);
         pair.to = partner;
         pair.from_gpu = seats[rank_].gpu;
         pair.to_gpu = seats[partner].gpu;
@@ -247,11 +244,11 @@ private:
                 bytes, [&](int i) { return pattern(partner, bytes, i); }, [&] { exchange_direct(bytes, partner); });
             const Damage other = swap_with(partner, own);
             if (own.wrong + other.wrong == 0) continue;
-            pair.outcome = "corrupt";
+            pair.outcome = Outcome::corrupt;
             pair.detail = (own.wrong > 0 ? own : other).describe();
             break;
         }
-        if (pair.outcome == "intact") measure(pair);
+        if (pair.outcome == Outcome::intact) measure(pair);
         if (rank_ < partner) guard_.report(pair);
     }
 
@@ -278,17 +275,17 @@ private:
     }
 
     void test_collectives() {
-        Transfer& collective = begin("collective");
+        Transfer& collective = begin(Stage::collective);
         const auto note = [&](const char* call, const Damage& damage) {
-            if (damage.wrong == 0 || collective.outcome == "corrupt") return;
-            collective.outcome = "corrupt";
+            if (damage.wrong == 0 || collective.outcome == Outcome::corrupt) return;
+            collective.outcome = Outcome::corrupt;
             collective.detail = strfmt("{}, from {}", damage.describe(), call);
         };
         for (const int bytes : checked_sizes) {
             note("MPI_Bcast", check_broadcast(bytes));
             note("MPI_Allreduce", check_reduction(bytes));
         }
-        const int own_fault = collective.outcome == "corrupt" ? 1 : 0;
+        const int own_fault = collective.outcome == Outcome::corrupt ? 1 : 0;
         int any_fault = 0;
         require_success(MPI_Allreduce(&own_fault, &any_fault, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD));
         if (own_fault != 0 || (rank_ == 0 && any_fault == 0)) guard_.report(collective);
@@ -303,15 +300,15 @@ private:
 
 }  // namespace
 
-void run_transfers(Channel& supervisor, const Message& order) {
+void run_transfers(Channel& supervisor, const TransferOrder& order) {
     const ErrorsReturned errors;
-    Guard guard(supervisor, Deadline::after(Seconds{std::stod(order.at(1))}));
-    TransferTest test(guard, Seconds{std::stod(order.at(2))});
+    Guard guard(supervisor, Deadline::after(Seconds{order.seconds}));
+    TransferTest test(guard, Seconds{order.patience});
     try {
-        if (order.size() > 3) test.take_gpu(std::stoi(order[3]), order.at(4), {order.begin() + 5, order.end()});
+        if (order.device) test.take_gpu(*order.device, order.gpu);
         test.run();
     } catch (const CallFailed& error) {
-        guard.give_up("failed", error.what());
+        guard.give_up(Outcome::failed, error.what());
     }
     supervisor.send({"done"});
 }

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include "os/channel.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
 
@@ -17,9 +18,9 @@ int world_size();
 
 /// The start of MPI_Get_library_version, with the name and the release.
 std::string library_description();
-/// What the library says of its GPU support, as a name and a value in turn.
-Message readings_without_init();
-Message readings_after_init();
+/// What the library says of its GPU support.
+Readings readings_without_init();
+Readings readings_after_init();
 
 /// While it lives, MPI's calls return their errors.
 class ErrorsReturned {
@@ -36,11 +37,10 @@ private:
     }
 };
 
-/// Changes, in this process only, the variables over which Cray's MPI_Init would abort. Returns the message that says
-/// so.
-Message avert_cray_aborts(bool keeps_nic_policy);
+/// Changes, in this process only, the variables over which Cray's MPI_Init would abort. Returns the changes.
+Environment avert_cray_aborts(bool keeps_nic_policy);
 
 /// Carries out a `transfers` order. After a crash, a hang or an error it does not return.
-void run_transfers(Channel& supervisor, const Message& order);
+void run_transfers(Channel& supervisor, const TransferOrder& order);
 
 }  // namespace stepcheck

@@ -1,6 +1,5 @@
-// stepcheck-openmp [run]: describes a default parallel region. It answers
-//   team SIZE [PLACE MASK CPU]...
-// and leaves the threads out where the runtime does not bind them, unless `run` asks for the CPUs that they are on.
+// stepcheck-openmp [run]: describes a default parallel region. It answers with a Team, and the CPU that each of its
+// threads is on. It leaves the threads out where the runtime does not bind them, unless `run` asks for them.
 // It is a program of its own because a runtime that binds narrows the mask before main, and children inherit that.
 
 #include <omp.h>
@@ -8,6 +7,8 @@
 
 #include <algorithm>
 
+#include "base/json_codec.h"
+#include "model/rank.h"
 #include "os/affinity.h"
 #include "worker/worker.h"
 
@@ -15,21 +16,20 @@ namespace stepcheck {
 namespace {
 
 Message run_team() {
-    constexpr std::size_t fields = 3;
-    Message team{"team", ""};
-#pragma omp parallel default(none) shared(team)
+    Team team;
+    std::vector<int> cpus;
+#pragma omp parallel default(none) shared(team, cpus)
     {
 #pragma omp single
         {
-            team[1] = std::to_string(omp_get_num_threads());
-            team.resize(2 + fields * omp_get_num_threads());
+            team.size = omp_get_num_threads();
+            team.pinned.resize(team.size);
+            cpus.resize(team.size);
         }
-        std::string* const own = &team[2 + fields * omp_get_thread_num()];
-        own[0] = std::to_string(omp_get_place_num());
-        own[1] = to_string(thread_affinity());
-        own[2] = std::to_string(::sched_getcpu());
+        team.pinned[omp_get_thread_num()] = {omp_get_place_num(), thread_affinity()};
+        cpus[omp_get_thread_num()] = ::sched_getcpu();
     }
-    return team;
+    return {pack(team), pack(cpus)};
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ int main(int argc, char** /*argv*/) {
     if (argc > 1 || omp_get_proc_bind() != omp_proc_bind_false || omp_get_dynamic() != 0) {
         supervisor.send(run_team());
     } else {
-        supervisor.send({"team", std::to_string(std::min(omp_get_max_threads(), omp_get_thread_limit()))});
+        supervisor.send({pack(Team{std::min(omp_get_max_threads(), omp_get_thread_limit()), {}})});
     }
     ::_exit(0);
 }

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "base/format.h"
-#include "base/path.h"
 #include "os/child.h"
 #include "os/files.h"
 

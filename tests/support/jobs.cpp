@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "derive/visibility.h"
 #include "report/report.h"
@@ -36,13 +35,13 @@ Snapshot step_on(const Hardware& hardware, const std::vector<RankSpec>& ranks) {
         rank.local_id = count_of(layout.ranks) - 1;
         rank.cpus = cpus(spec.cpus);
         rank.team = Team{rank.cpus.size(), {}};
-        rank.runtime = GpuRuntime{"HIP", {6, 3, 42134}, "/opt/rocm-6.3.3/lib/libamdhip64.so.6.3.60303"};
+        rank.runtime = GpuRuntime{Api::hip, {6, 3, 42134}, "/opt/rocm-6.3.3/lib/libamdhip64.so.6.3.60303"};
         rank.mpi.world_size = count_of(ranks);
         if (!spec.gcds.empty()) rank.variables["ROCR_VISIBLE_DEVICES"] = join_numbers(spec.gcds);
         refresh_devices(hardware, rank);
     }
     Snapshot snapshot;
-    snapshot.step.launcher = "srun";
+    snapshot.step.launcher = Launcher::srun;
     snapshot.step.id = "4711.0";
     snapshot.hardware = {hardware};
     snapshot.software.emplace_back();

@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "base/format.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "os/child.h"
 

@@ -1,6 +1,5 @@
 #include "support/simulation.h"
 
-#include "base/lists.h"
 #include "gather/tree.h"
 #include "support/jobs.h"
 
@@ -75,10 +74,10 @@ void make_odd_nodes(int index, Snapshot& node) {
         case 0: lose_last_gpu(node); break;
         case 1: node.hardware[0].nics.pop_back(); break;
         case 2: rank.cpus = cpus("17-23"); break;
-        case 3: rank.memory = {"bind", {3}}; break;
+        case 3: rank.memory = {MemoryMode::bind, {3}}; break;
         default:
             rank.devices = unknown("the HIP worker did not answer in time");
-            rank.failures.push_back({"HIP", "did not answer in time", true, ""});
+            rank.failures.push_back({WorkerKind::hip, "did not answer in time", true, ""});
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/lists.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "manual/manual.h"
 

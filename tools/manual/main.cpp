@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "base/format.h"
-#include "base/path.h"
 #include "manual/manual.h"
 #include "os/files.h"
 

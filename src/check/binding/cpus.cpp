@@ -22,7 +22,7 @@ Verdict ranks_unbound(const Run& run, const NodeClass& node) {
     if (domains.size() < 2 || !replan(node, resources_of(run, node))) return NotApplicable{};
     return Finding{
         .summary = strfmt("{} {} not bound, and can drift away from {} memory{}", share_of_ranks(node, ranks),
-                          ranks.size() == 1 ? "is" : "are", ranks.size() == 1 ? "its" : "their",
+                          agree(ranks.size(), "is", "are"), agree(ranks.size(), "its", "their"),
                           node.gcds_of(ranks.front()).empty() ? "" : " and GPUs"),
         .evidence = {strfmt("rank {} may run on {}, in NUMA domains {}", node.number_of(ranks.front()),
                             core_words(node.hardware, cpus), number_ranges(domains))},
@@ -113,12 +113,12 @@ Verdict cores_shared(const Run& run, const NodeClass& node) {
 
 Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
     const auto asked = [&](int i) { return cpus_per_task(node.ranks[i]).value_or(0); };
-    if (run.step.launcher != "srun" || run.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
+    if (run.step.launcher != Launcher::srun || run.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
     if (const auto gap = lacks_topology(node)) return *gap;
     // Slurm 22.05 reports one component's count to all of a heterogeneous job. A map is the user's own choice.
     const bool inherits = run.step.slurm && inherits_cpus_per_task(*run.step.slurm);
-    if (inherits || run.step.variables.contains("SLURM_HET_SIZE") ||
-        lookup(node.ranks[0].variables, "SLURM_CPU_BIND_TYPE").value_or("").starts_with("map")) {
+    if (inherits || run.step.variables.has("SLURM_HET_SIZE") ||
+        node.ranks[0].variables.text("SLURM_CPU_BIND_TYPE").starts_with("map")) {
         return NotApplicable{};
     }
     const std::vector<int> ranks = ranks_where(node, [&](int i) {
@@ -135,7 +135,8 @@ Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
 
 /// What torchrun finds when srun gave its one task the default single core.
 Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
-    if (run.step.launcher != "srun" || node.ranks.size() != 1 || node.gcds_of(0).size() < 2) return NotApplicable{};
+    if (run.step.launcher != Launcher::srun || node.ranks.size() != 1 || node.gcds_of(0).size() < 2)
+        return NotApplicable{};
     if (const auto gap = lacks_topology(node)) return *gap;
     if (core_count(node.hardware, node.ranks[0].cpus) > 1) return Passed{};
     return Finding{.severity = Severity::note,

@@ -51,14 +51,13 @@ Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
     const bool far = wrong == Distance::far;
     Finding finding{
         .severity = far ? Severity::warning : Severity::note,
-        .summary = strfmt("{} {} a GPU {}", share_of_ranks(node, ranks), ranks.size() == 1 ? "uses" : "use",
+        .summary = strfmt("{} {} a GPU {}", share_of_ranks(node, ranks), agree(ranks.size(), "uses", "use"),
                           far ? "in another NUMA domain" : "that is wired to another L3 group"),
         .evidence = {strfmt("rank {} runs on {}, but {} {} wired to {}", node.number_of(ranks.front()),
                             core_words(hardware, node.ranks[ranks.front()].cpus), gcd_words(node.hardware, gcds),
-                            gcds.size() == 1 ? "is" : "are", core_words(hardware, wired))},
+                            agree(gcds.size(), "is", "are"), core_words(hardware, wired))},
         .ranks = ranks};
-    if (run.site.node && !run.site.trusts_closest &&
-        contains(lookup(run.step.variables, "SLURMD_TRES_BIND").value_or(""), "closest")) {
+    if (run.site.node && !run.site.trusts_closest && contains(run.step.variables.text("SLURMD_TRES_BIND"), "closest")) {
         finding.evidence.push_back(strfmt("--gpu-bind=closest cannot be relied on at {}", run.site.title));
     }
     mend_or_excuse(finding, run, node, far ? &Flaws::far : &Flaws::off_l3);
@@ -77,7 +76,7 @@ Verdict gpu_other_l3(const Run& run, const NodeClass& node) {
 Verdict rank_straddles_domains(const Run& run, const NodeClass& node) {
     if (const auto gap = lacks_ranks(node)) return *gap;
     const Hardware& hardware = node.hardware;
-    if (run.step.launcher.empty() || (hardware.numa.size() < 2 && hardware.l3_groups.size() < 2))
+    if (run.step.launcher == Launcher::none || (hardware.numa.size() < 2 && hardware.l3_groups.size() < 2))
         return NotApplicable{};
     for (const bool numa : {true, false}) {
         const auto groups_of = [&](int i) {
@@ -90,7 +89,7 @@ Verdict rank_straddles_domains(const Run& run, const NodeClass& node) {
         const char* const kind = numa ? "NUMA domains" : "L3 groups";
         return Finding{.severity = numa ? Severity::warning : Severity::note,
                        .summary = strfmt("{} {} several {} and would fit in one", share_of_ranks(node, ranks),
-                                         ranks.size() == 1 ? "spans" : "span", kind),
+                                         agree(ranks.size(), "spans", "span"), kind),
                        .evidence = {strfmt("rank {} runs on {}, in {} {}", node.number_of(ranks.front()),
                                            core_words(hardware, node.ranks[ranks.front()].cpus), kind,
                                            number_ranges(groups_of(ranks.front())))},
@@ -102,7 +101,7 @@ Verdict rank_straddles_domains(const Run& run, const NodeClass& node) {
 
 /// Interleaving is always deliberate, and so is memory that has no CPUs, such as HBM.
 bool memory_is_far(const Hardware& hardware, const Rank& rank) {
-    if (rank.memory.mode == "interleave" || rank.memory.domains.empty()) return false;
+    if (rank.memory.mode == MemoryMode::interleave || rank.memory.domains.empty()) return false;
     return all(hardware.numa, [&](const NumaDomain& domain) {
         return !has(rank.memory.domains, domain.id) || (!domain.cpus.empty() && !domain.cpus.intersects(rank.cpus));
     });
@@ -117,13 +116,13 @@ Verdict memory_bound_far(const Run& run, const NodeClass& node) {
     const Rank& example = node.ranks[ranks.front()];
     Finding finding{
         .summary = strfmt("{} {} memory only from another NUMA domain", share_of_ranks(node, ranks),
-                          ranks.size() == 1 ? "takes" : "take"),
+                          agree(ranks.size(), "takes", "take")),
         .evidence = {strfmt("rank {} runs in NUMA domain {}, and its memory policy is '{} {}'",
                             node.number_of(ranks.front()), number_ranges(numa_domains_of(node.hardware, example.cpus)),
                             example.memory.mode, number_ranges(example.memory.domains))},
         .ranks = ranks,
         .rebinding = Rebinding{}};
-    if (!run.step.variables.contains("SLURM_MEM_BIND_TYPE")) {
+    if (!run.step.variables.has("SLURM_MEM_BIND_TYPE")) {
         finding.evidence.emplace_back("the policy comes from a wrapper such as numactl, which the fix leaves out");
     }
     return finding;

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "base/text.h"
 #include "check/wording.h"
 #include "derive/locality.h"
@@ -26,13 +25,14 @@ Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
     const Rank& example = node.ranks[ranks.front()];
     Finding finding{
         .summary =
-            strfmt("{} {} more threads than CPUs", share_of_ranks(node, ranks), ranks.size() == 1 ? "has" : "have"),
+            strfmt("{} {} more threads than CPUs", share_of_ranks(node, ranks), agree(ranks.size(), "has", "have")),
         .evidence = {strfmt("rank {} has {} threads on {} ({})", node.number_of(ranks.front()), example.team->size,
                             counted(example.cpus.size(), "CPU"), shorten(to_string(example.cpus), 40))},
         .ranks = ranks};
     int fewest = example.cpus.size();
     for (const int i : ranks) fewest = std::min(fewest, node.ranks[i].cpus.size());
-    const std::optional<Plan> plan = run.step.launcher.empty() ? std::nullopt : replan(node, resources_of(run, node));
+    const std::optional<Plan> plan =
+        run.step.launcher == Launcher::none ? std::nullopt : replan(node, resources_of(run, node));
     if (plan && plan->request.threads > fewest && plan->request.threads >= example.team->size) {
         finding.rebinding = Rebinding{};
     } else {
@@ -70,17 +70,17 @@ Verdict threads_piled(const Run& /*run*/, const NodeClass& node) {
         Finding finding{
             .severity = by_cores ? Severity::note : Severity::warning,
             .summary = strfmt("{} {} threads together while other {} are idle", share_of_ranks(node, ranks),
-                              ranks.size() == 1 ? "pins" : "pin", by_cores ? "cores" : "CPUs"),
+                              agree(ranks.size(), "pins", "pin"), by_cores ? "cores" : "CPUs"),
             .evidence = {strfmt("rank {} may use {}, and has {} threads on {}", node.number_of(ranks.front()),
                                 core_words(node.hardware, example.cpus), threads, core_words(node.hardware, place))},
             .fix = "export OMP_PLACES=cores OMP_PROC_BIND=close",
             .ranks = ranks};
         for (const char* const variable : {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"}) {
-            if (const auto value = lookup(example.variables, variable)) {
+            if (const auto value = example.variables.get(variable)) {
                 finding.evidence.push_back(strfmt("{}={}", variable, shorten(*value, 60)));
             }
         }
-        if (example.variables.contains("GOMP_CPU_AFFINITY")) finding.fix = "unset GOMP_CPU_AFFINITY\n" + finding.fix;
+        if (example.variables.has("GOMP_CPU_AFFINITY")) finding.fix = "unset GOMP_CPU_AFFINITY\n" + finding.fix;
         return finding;
     }
     return passed_if_teams_known(node);

@@ -7,6 +7,8 @@
 #include "derive/software.h"
 #include "derive/terms.h"
 #include "launch/launch_line.h"
+#include "model/library_kinds.h"
+#include "model/mpi_kinds.h"
 
 namespace stepcheck {
 namespace {
@@ -36,7 +38,7 @@ Finding runtime_fails(const NodeClass& node, const Rank& rank) {
     } else if (rank.runtime) {
         causes = {"kfd-permission-denied", "rocm-too-old", "rocm-mixed", "gfx-override-set"};
     } else {
-        if (terms_of(node.hardware).runtime == "HIP") finding.fix = "module load rocm";
+        if (terms_of(node.hardware).runtime == Api::hip) finding.fix = "module load rocm";
         if (any(missing_libraries(software), [](const Library* library) { return is_rocm_library(library->name); }))
             causes.emplace_back("library-missing");
         if (has_stale(software, "LD_LIBRARY_PATH") || has_stale(software, "ROCM_PATH"))
@@ -51,7 +53,7 @@ Finding why_no_gpu(const Run& run, const NodeClass& node, int i, const Trace& tr
     const Rank& rank = node.ranks[i];
     if (node.hardware.gpus.empty() && rank.devices) {
         return {.evidence = {strfmt("the {} driver offers no GPU on this node",
-                                    rank.runtime && rank.runtime->api == "CUDA" ? "NVIDIA" : "amdgpu")},
+                                    rank.runtime && rank.runtime->api == Api::cuda ? "NVIDIA" : "amdgpu")},
                 .possible_causes = {{"gpu-missing"}}};
     }
     if (!node.hardware.gpus.empty() && trace.openable.empty()) {
@@ -75,7 +77,7 @@ Verdict gpu_none_visible(const Run& run, const NodeClass& node) {
         return (wants_gpus(node) || selects_gpus(i)) && !any(traces[i].filters, hides_on_purpose);
     };
     // A program that is only looked at on a login node is not being run.
-    const bool is_shell = run.step.launcher.empty() && node.hardware.gpus.empty();
+    const bool is_shell = run.step.launcher == Launcher::none && node.hardware.gpus.empty();
     if (is_shell || ranks_where(node, should_have).empty()) return NotApplicable{};
 
     Findings findings;
@@ -91,7 +93,7 @@ Verdict gpu_none_visible(const Run& run, const NodeClass& node) {
     for (Finding& finding : findings) {
         finding.severity = Severity::error;
         finding.summary = strfmt("{} should have a GPU and {} none", share_of_ranks(node, finding.ranks),
-                                 finding.ranks.size() == 1 ? "sees" : "see");
+                                 agree(finding.ranks.size(), "sees", "see"));
     }
     return findings;
 }
@@ -101,7 +103,7 @@ Verdict gpu_not_requested(const Run& run, const NodeClass& node) {
     if (!allocation.job_cpu_count || node.hardware.gpus.empty()) return NotApplicable{};
     const auto shut_out = [&](const Rank& rank) { return rank.denied_gcds.size() == node.hardware.gpus.size(); };
     if (allocation.gpu_count > 0 || !all(node.ranks, shut_out)) return Passed{};
-    const bool needed = wants_gpus(node) || lookup(node.software.variables, "MPICH_GPU_SUPPORT_ENABLED") == "1";
+    const bool needed = wants_gpus(node) || cray_gpu_support_is_on(node.software.variables);
     return Finding{.severity = needed ? Severity::error : Severity::note,
                    .summary = strfmt("the node has {}, and this step asked for none",
                                      counted(count_of(node.hardware.gpus), "GPU")),

@@ -8,6 +8,7 @@
 #include "check/wording.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
+#include "model/mpi_kinds.h"
 #include "slurm/releases.h"
 
 namespace stepcheck {
@@ -29,9 +30,9 @@ std::optional<Verdict> unfit_for_comparing(const NodeClass& node) {
 }
 
 std::string sharers_words(const NodeClass& node, const std::vector<int>& gcds, const std::vector<int>& ranks) {
-    return strfmt("{} {} {} {}", ranks.size() == 1 ? "rank" : "ranks",
+    return strfmt("{} {} {} {}", agree(ranks.size(), "rank", "ranks"),
                   number_ranges(mapped(ranks, [&](int i) { return node.number_of(i); })),
-                  ranks.size() == 1 ? "has" : "share", gcd_words(node.hardware, gcds));
+                  agree(ranks.size(), "has", "share"), gcd_words(node.hardware, gcds));
 }
 
 Verdict gpu_idle(const Run& run, const NodeClass& node) {
@@ -81,11 +82,11 @@ Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
 
 /// What in this job passes GPU memory between the processes of a node, or "".
 std::string ipc_user(const NodeClass& node) {
-    const auto variable = [&](const char* name) { return lookup(node.software.variables, name).value_or(""); };
+    const auto variable = [&](const char* name) { return node.software.variables.text(name); };
     const bool ipc_off = variable("MPICH_GPU_IPC_ENABLED") == "0" || variable("MPICH_SMP_SINGLE_COPY_MODE") == "NONE";
     const std::optional<App>& app = node.software.app;
     const bool without_mpi = app && app->is_known && !app->is_python && app->mpi_library.empty();
-    if (variable("MPICH_GPU_SUPPORT_ENABLED") == "1" && !ipc_off && !without_mpi)
+    if (cray_gpu_support_is_on(node.software.variables) && !ipc_off && !without_mpi)
         return "GPU-aware MPI (MPICH_GPU_SUPPORT_ENABLED=1)";
     return app && !app->rccl_library.empty() ? "RCCL" : "";
 }

@@ -55,8 +55,7 @@ Verdict gpu_missing(const Run& run) {
             finding.evidence.push_back(strfmt("the driver on {} offers {} of {}", node.hosts.front()->name, present,
                                               counted(expected, "GPU")));
             for (const PciAddress& address : hardware.driverless_gpus) {
-                finding.evidence.push_back(
-                    strfmt("{} is on the PCI bus, and the driver has not taken it up", to_string(address)));
+                finding.evidence.push_back(strfmt("{} is on the PCI bus, and the driver has not taken it up", address));
             }
         }
         append(finding.hosts, node.host_names());

@@ -32,7 +32,7 @@ Ids causes_of(const NodeClass& node, const Rank& rank, const WorkerFailure& fail
         if (any(trace_visibility(node.hardware, rank).filters, has_blank_entry))
             causes.emplace_back("visible-devices-invalid");
         causes.emplace_back("rocm-mixed");
-    } else if (failure.worker == "MPI") {
+    } else if (failure.worker == WorkerKind::mpi) {
         const std::string output = to_lower(failure.output);
         if (!rank.mpi.world_size) causes.emplace_back("launcher-mismatch");
         if (contains(output, "gtl")) causes.emplace_back("gtl-not-linked");
@@ -46,14 +46,14 @@ void add_advice(Finding& finding, const Run& run, const NodeClass& node, const W
     if (failure.is_waiting_for_others()) {
         finding.evidence.emplace_back(
             "MPI_Init waits for every rank, so the cause may be on another node; --no-mpi checks each node alone");
-    } else if (failure.timed_out && (failure.is_of_runtime() || failure.worker == "rocm-smi")) {
+    } else if (failure.timed_out && (failure.is_of_runtime() || failure.worker == WorkerKind::smi)) {
         finding.evidence.emplace_back("a GPU or its driver may be wedged, which takes an administrator");
         if (node.hosts.size() * 2 <= static_cast<std::size_t>(run.step.nodes))
             finding.fix = exclusion_fix(run, node.host_names());
-    } else if (failure.worker == "MPI") {
+    } else if (failure.worker == WorkerKind::mpi) {
         finding.evidence.emplace_back(
             "MPI starts only once in a task; if another program there has used it, give --no-mpi");
-    } else if (failure.timed_out && failure.worker == "software") {
+    } else if (failure.timed_out && failure.worker == WorkerKind::software) {
         finding.evidence.emplace_back(
             "a directory that PATH, LD_LIBRARY_PATH or another variable names may be on a file system that does not "
             "answer");
@@ -82,7 +82,7 @@ Findings failures_where(const Run& run, const NodeClass& node, Predicate counts)
                 return other.summary == own.summary && other.possible_causes == own.possible_causes;
             });
             // A dead file system also stops the workers that load libraries from it, so it leads.
-            const bool leads = failure.worker == "software" && failure.timed_out;
+            const bool leads = failure.worker == WorkerKind::software && failure.timed_out;
             if (alike == findings.end()) alike = findings.insert(leads ? findings.begin() : findings.end(), own);
             alike->ranks.push_back(i);
         }

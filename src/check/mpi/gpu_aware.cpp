@@ -4,30 +4,23 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "derive/transfers.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
 
-bool judges_program(const NodeClass& node) { return node.software.mpi.chosen_by == "program"; }
-
-bool starts_with_any(const std::string& name, std::initializer_list<std::string_view> stems) {
-    return any(stems, [&](std::string_view stem) { return base_name(name).starts_with(stem); });
-}
+bool judges_program(const NodeClass& node) { return node.software.mpi.chosen_by == MpiSource::program; }
 
 /// Python may load a runtime at any time. One that only the GTL brings in says nothing of the program.
 bool program_may_use_gpus(const NodeClass& node) {
     const std::optional<App>& app = node.software.app;
     if (!judges_program(node) || !app || app->is_python || !app->linkage) return true;
-    const auto is_runtime = [](const std::string& name) {
-        return starts_with_any(name, {"libamdhip64", "libhsa-runtime", "libcuda", "libomptarget", "libcrayacc"});
-    };
+    const auto is_runtime = [](const std::string& name) { return is_gpu_runtime(name) || is_offload_runtime(name); };
     return any(app->linkage->libraries, [&](const Library& library) {
-        return !is_runtime(library.name) && !starts_with_any(library.name, {"libmpi_gtl"}) &&
-               any(library.needed, is_runtime);
+        return !is_runtime(library.name) && !is_gtl(library.name) && any(library.needed, is_runtime);
     });
 }
 
@@ -50,7 +43,7 @@ void add_gtl_remedy(Finding& finding, const Run& run, const NodeClass& node) {
     const MpiSetup& setup = node.software.mpi;
     const std::string module = craype_accel_for(node);
     const bool is_python = node.software.app && node.software.app->is_python;
-    const bool runs_without_gpus = !run.step.launcher.empty() && node.hardware.gpus.empty();
+    const bool runs_without_gpus = run.step.launcher != Launcher::none && node.hardware.gpus.empty();
     if (!program_may_use_gpus(node) || runs_without_gpus) {
         finding.evidence.emplace_back(runs_without_gpus ? "the node has no GPU, so the variable is not needed"
                                                         : "the program uses no GPU, so it does not need the variable");
@@ -95,7 +88,7 @@ void add_pairing_remedy(Finding& finding, const NodeClass& node, const Gtl& gtl)
     const MpiSetup& setup = node.software.mpi;
     if (!setup.fitting_release.empty()) {
         finding.evidence.push_back(
-            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, to_string(setup.hip_major)));
+            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, setup.hip_major));
         finding.fix = strfmt("module load cray-mpich/{}\n{}", shell_word(setup.fitting_release),
                              library_path_fix("$CRAY_LD_LIBRARY_PATH"));
         return;
@@ -104,8 +97,8 @@ void add_pairing_remedy(Finding& finding, const NodeClass& node, const Gtl& gtl)
     finding.evidence.push_back(
         program_is_bound
             ? strfmt("build it with ROCm {}, or without the craype-accel module and send host buffers only",
-                     to_string(gtl.hip_major))
-            : strfmt("this cray-mpich goes with ROCm {}", to_string(gtl.hip_major)));
+                     gtl.hip_major)
+            : strfmt("this cray-mpich goes with ROCm {}", gtl.hip_major));
     const std::string rebuild = program_is_bound ? "  # then build the program again" : "";
     for (const Module& module : node.software.rocm_modules) {
         if (hip_abi(module.release()) != gtl.hip_major) continue;
@@ -166,12 +159,14 @@ Verdict gpu_aware_off(const Run& run, const NodeClass& node) {
     const bool is_tested = tests_device_buffers(run, node);
     const std::string request = gpu_support_request(node);
     // Any other value is a choice: a program that stages its buffers, or uses only RCCL, does better with 0.
-    const bool may_have_forgotten = judges_program(node) && setup.gtl && program_may_use_gpus(node) &&
-                                    lookup(setup.switches, "MPICH_GPU_SUPPORT_ENABLED") != "0";
-    if (setup.chosen_by.empty() || !(is_tested || may_have_forgotten || !request.empty())) return NotApplicable{};
+    const bool may_have_forgotten =
+        judges_program(node) && setup.gtl && program_may_use_gpus(node) && setup.switches.get(cray_gpu_switch) != "0";
+    if (setup.chosen_by == MpiSource::none || !(is_tested || may_have_forgotten || !request.empty()))
+        return NotApplicable{};
     const GpuSupport support = gpu_support(node);
     if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
-    if (support.status < GpuAware::off || (!is_tested && setup.chosen_by == "default")) return NotApplicable{};
+    if (support.status < GpuAware::off || (!is_tested && setup.chosen_by == MpiSource::fallback))
+        return NotApplicable{};
     if (support.status != GpuAware::off || transfers_overrule(run)) return Passed{};
 
     Finding finding{.summary = strfmt("{} can take device buffers, but that is not switched on", support.mpi->title()),
@@ -199,9 +194,9 @@ Verdict gpu_aware_unavailable(const Run& run, const NodeClass& node) {
     const bool is_tested = tests_device_buffers(run, node);
     const std::string request = gpu_support_request(node);
     // With nothing to point to an MPI, the one that the worker has may not be the user's.
-    const bool asks = !request.empty() && setup.chosen_by != "default" && program_may_use_gpus(node) &&
+    const bool asks = !request.empty() && setup.chosen_by != MpiSource::fallback && program_may_use_gpus(node) &&
                       (!node.hardware.gpus.empty() || judges_program(node));
-    if (setup.chosen_by.empty() || !(is_tested || asks)) return NotApplicable{};
+    if (setup.chosen_by == MpiSource::none || !(is_tested || asks)) return NotApplicable{};
     const GpuSupport support = gpu_support(node);
     if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
     if (support.status != GpuAware::no || transfers_overrule(run)) return Passed{};

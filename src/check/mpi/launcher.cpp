@@ -6,7 +6,6 @@
 #include "check/wording.h"
 #include "derive/mpi_identity.h"
 #include "launch/launch_line.h"
-#include "model/mpi_names.h"
 
 namespace stepcheck {
 namespace {
@@ -14,20 +13,14 @@ namespace {
 /// The library that the worker started, which is what the ranks' facts are of.
 MpiIdentity started_mpi(const NodeClass& node) {
     const Fact<MpiLibrary>& library = mpi_witness(node).mpi.library;
-    return library ? identify_mpi(library->description) : MpiIdentity{"MPI", ""};
-}
-
-/// The value of srun's --mpi that a library usually needs.
-std::string usual_pmi(const MpiIdentity& mpi) {
-    if (mpi.name == "Cray MPICH") return "cray_shasta";
-    return mpi.name == "Open MPI" ? "pmix" : "pmi2";
+    return library ? identify_mpi(library->description) : MpiIdentity{};
 }
 
 bool launcher_fits_mpi(const Run& run, const NodeClass& node) {
     const MpiIdentity mpi = started_mpi(node);
-    if (run.step.launcher == "mpirun") return mpi.name == "Open MPI";
-    if (run.step.launcher == "mpiexec") return mpi.name != "Open MPI";
-    return run.step.launcher != "srun" || node.software.mpi.pmi == usual_pmi(mpi);
+    if (run.step.launcher == Launcher::mpirun) return mpi.kind == MpiKind::open_mpi;
+    if (run.step.launcher == Launcher::mpiexec) return mpi.kind != MpiKind::open_mpi;
+    return run.step.launcher != Launcher::srun || node.software.mpi.pmi == mpi.usual_pmi();
 }
 
 /// The line of a failed MPI_Init that blames PMI, or "". Under a launcher that fits, PMI is named in many other
@@ -35,7 +28,7 @@ bool launcher_fits_mpi(const Run& run, const NodeClass& node) {
 std::string pmi_complaint(const Rank& rank, bool launcher_fits) {
     if (rank.mpi.world_size) return "";
     for (const WorkerFailure& failure : rank.failures) {
-        if (failure.worker != "MPI" || failure.timed_out) continue;
+        if (failure.worker != WorkerKind::mpi || failure.timed_out) continue;
         for (const std::string& line : split(failure.output, '\n')) {
             const std::string lower = to_lower(line);
             const bool names_pmi = contains(lower, "pmi");
@@ -46,9 +39,9 @@ std::string pmi_complaint(const Rank& rank, bool launcher_fits) {
     return "";
 }
 
-std::string srun_with(const std::string& pmi, const Run& run, const NodeClass& node) {
+std::string srun_with(Pmi pmi, const Run& run, const NodeClass& node) {
     std::string line = strfmt("srun --mpi={} -N{} -n{}", pmi, std::max(run.step.nodes, 1), run.step.size);
-    if (const auto cpus = to_int(lookup(node.ranks.front().variables, "SLURM_CPUS_PER_TASK").value_or(""))) {
+    if (const auto cpus = node.ranks.front().variables.number("SLURM_CPUS_PER_TASK")) {
         line += strfmt(" -c{}", *cpus);
     }
     if (node.layout.allocation.gpu_count > 0)
@@ -59,8 +52,8 @@ std::string srun_with(const std::string& pmi, const Run& run, const NodeClass& n
 void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node) {
     const MpiSetup& setup = node.software.mpi;
     const MpiIdentity mpi = started_mpi(node);
-    const std::string pmi = usual_pmi(mpi);
-    if (run.step.launcher == "srun" && setup.pmi != pmi) {
+    const Pmi pmi = mpi.usual_pmi();
+    if (run.step.launcher == Launcher::srun && setup.pmi != pmi) {
         finding.evidence.push_back(
             strfmt("srun used --mpi={}, and {} usually needs {}; 'srun --mpi=list' shows what there is", setup.pmi,
                    mpi.title(), pmi));
@@ -68,10 +61,10 @@ void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node
         finding.fix = srun_with(pmi, run, node);
         return;
     }
-    finding.evidence.push_back(run.step.launcher == "srun"
+    finding.evidence.push_back(run.step.launcher == Launcher::srun
                                    ? strfmt("this {} was not built for Slurm's {}", mpi.title(), pmi)
                                    : strfmt("this {} belongs to another MPI than {}", run.step.launcher, mpi.title()));
-    if (mpi.name == "Cray MPICH") {
+    if (mpi.kind == MpiKind::cray) {
         finding.fix = strfmt("srun -n{} {}", run.step.size, program_word(node));
     } else if (!setup.launcher.empty()) {
         finding.fix = strfmt("{} -n {} {}", shell_word(setup.launcher), run.step.size, program_word(node));
@@ -79,8 +72,9 @@ void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node
 }
 
 Verdict launcher_mismatch(const Run& run, const NodeClass& node) {
-    if (run.step.launcher.empty()) return NotApplicable{};
-    if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) && node.software.mpi.chosen_by == "module") {
+    if (run.step.launcher == Launcher::none) return NotApplicable{};
+    if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) &&
+        node.software.mpi.chosen_by == MpiSource::module) {
         return NotChecked{{"this build has no worker for Cray MPICH"}};
     }
     if (mpi_file_kind(node.software.mpi.library) == MpiFile::standard_abi) return NotChecked{mpi_of(node).error()};
@@ -129,17 +123,11 @@ Verdict ranks_reordered(const Run& run) {
     finding.summary =
         strfmt("MPI numbers {} otherwise than the launcher does", counted(count_of(finding.ranks), "rank"));
     finding.evidence.emplace_back("binding and wrapper scripts go by the launcher's numbers");
-    if (const auto method = lookup(run.classes.front().software.variables, "MPICH_RANK_REORDER_METHOD")) {
+    if (const auto method = run.classes.front().software.variables.get("MPICH_RANK_REORDER_METHOD")) {
         finding.evidence.push_back("MPICH_RANK_REORDER_METHOD=" + shell_word(*method) + " asks for this");
         finding.fix = "unset MPICH_RANK_REORDER_METHOD";
     }
     return finding;
-}
-
-std::string affinity_switch(const MpiIdentity& mpi) {
-    if (mpi.name == "MVAPICH") return mpi.version.starts_with("2.") ? "MV2_ENABLE_AFFINITY=0" : "MVP_ENABLE_AFFINITY=0";
-    if (mpi.name == "Intel MPI") return "I_MPI_PIN=0";
-    return mpi.name == "Open MPI" ? "OMPI_MCA_hwloc_base_binding_policy=none" : "";
 }
 
 Verdict mpi_changed_affinity(const Run& /*run*/, const NodeClass& node) {
@@ -154,12 +142,12 @@ Verdict mpi_changed_affinity(const Run& /*run*/, const NodeClass& node) {
     const std::vector<int> ranks = harmed.empty() ? ranks_where(node, changed) : harmed;
     if (ranks.empty()) return Passed{};
     const Rank& example = node.ranks[ranks.front()];
-    const std::string setting = affinity_switch(started_mpi(node));
+    const std::string setting = join(started_mpi(node).affinity_switch().assignments(), " ");
     return Finding{
         .severity = harmed.empty() ? Severity::note : Severity::warning,
         .summary = strfmt("MPI_Init moves {} to other CPUs than the map shows", share_of_ranks(node, ranks)),
         .evidence = {strfmt("rank {} was launched on CPUs {}, and left MPI_Init on {}", node.number_of(ranks.front()),
-                            to_string(example.cpus), to_string(example.mpi.cpus_after_init.value_or(CpuSet{})))},
+                            example.cpus, example.mpi.cpus_after_init.value_or(CpuSet{}))},
         .fix = setting.empty() ? "" : "export " + setting,
         .ranks = ranks};
 }

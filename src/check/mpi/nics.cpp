@@ -6,23 +6,22 @@
 #include "check/wording.h"
 #include "derive/gpu_aware.h"
 #include "derive/locality.h"
+#include "derive/mpi_identity.h"
 
 namespace stepcheck {
 namespace {
-
-const std::string nic_policy_variable = "MPICH_OFI_NIC_POLICY";
 
 /// The policy in force, or "" where none matters: Cray MPICH opens no NIC in a job of one node.
 std::string nic_policy_of(const Run& run, const NodeClass& node) {
     const bool one_node =
         run.step.nodes == 1 || (run.step.nodes == 0 && run.step.whole_job && run.snapshot.hosts.size() == 1);
-    if (one_node || run.step.launcher == "torchrun" || node.hardware.nics.size() < 2 || !uses_cray_mpich(node))
+    if (one_node || run.step.launcher == Launcher::torchrun || node.hardware.nics.size() < 2 || !uses_cray_mpich(node))
         return "";
-    return lookup(node.software.variables, nic_policy_variable).value_or(run.site.nic_policy);
+    return node.software.variables.get(nic_policy_variable).value_or(run.site.nic_policy);
 }
 
 std::string policy_words(const Run& run, const NodeClass& node, const std::string& policy) {
-    return node.software.variables.contains(nic_policy_variable)
+    return node.software.variables.has(nic_policy_variable)
                ? strfmt("{}={}", nic_policy_variable, policy)
                : strfmt("{} is unset, which means {} at {}", nic_policy_variable, policy, run.site.title);
 }
@@ -32,7 +31,7 @@ std::optional<bool> aborted_in_worker(const NodeClass& node) {
     const auto blames_policy = [](const WorkerFailure& failure) { return contains(failure.output, "NIC_POLICY"); };
     if (any(node.ranks, [&](const Rank& rank) { return any(rank.failures, blames_policy); })) return true;
     const auto has_started = [](const Rank& rank) {
-        return rank.mpi.world_size && !rank.mpi.overrides.contains(nic_policy_variable);
+        return rank.mpi.world_size && !rank.mpi.overrides.has(nic_policy_variable);
     };
     return worker_has_jobs_mpi(node) && all(node.ranks, has_started) ? std::optional(false) : std::nullopt;
 }
@@ -45,7 +44,7 @@ Verdict numa_policy_aborts(const Run& run, const NodeClass& node) {
     // One wide task on each node is how torchrun is started, and that uses no MPI.
     const bool may_use_no_mpi = node.ranks.size() == 1 && !node.software.app;
     // A site may make the policy its default by exporting the variable, and then it does not hold where that is unset.
-    const bool is_certain = node.software.variables.contains(nic_policy_variable) || aborted_in_worker(node) == true;
+    const bool is_certain = node.software.variables.has(nic_policy_variable) || aborted_in_worker(node) == true;
     return Finding{
         .severity = is_certain && !may_use_no_mpi ? Severity::error : Severity::note,
         .summary = strfmt("MPI_Init {} abort: the NUMA policy for NICs needs each rank within one NUMA domain",

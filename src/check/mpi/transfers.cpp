@@ -7,19 +7,20 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "derive/gpu_aware.h"
+#include "derive/mpi_identity.h"
 
 namespace stepcheck {
 namespace {
 
 std::string pair_words(const Transfer& pair) {
-    return strfmt("ranks {} and {} (GPUs {} and {}, {})", pair.from, pair.to, to_string(pair.from_gpu),
-                  to_string(pair.to_gpu), pair.same_host ? "one node" : "two nodes");
+    return strfmt("ranks {} and {} (GPUs {} and {}, {})", pair.from, pair.to, pair.from_gpu, pair.to_gpu,
+                  pair.same_host ? "one node" : "two nodes");
 }
 
 std::string fault_summary(const Transfer& fault) {
-    if (fault.outcome == "corrupt") return "MPI delivered wrong bytes to a device buffer";
-    if (fault.outcome == "crashed") return "MPI crashed while it moved device buffers";
-    if (fault.outcome == "hung") return "MPI hung while it moved device buffers";
+    if (fault.outcome == Outcome::corrupt) return "MPI delivered wrong bytes to a device buffer";
+    if (fault.outcome == Outcome::crashed) return "MPI crashed while it moved device buffers";
+    if (fault.outcome == Outcome::hung) return "MPI hung while it moved device buffers";
     return "moving device buffers ended in an error";
 }
 
@@ -39,11 +40,11 @@ bool ranks_see_several_gpus(const Run& run) {
 void add_likely_cause(Finding& finding, const Run& run, const Transfer& fault) {
     const GpuSupport support = gpu_support(run);
     const auto cause = [&](std::string_view text) { finding.evidence.push_back(strfmt("likely cause: {}", text)); };
-    if (fault.stage == "barrier") {
+    if (fault.stage == Stage::barrier) {
         cause("a rank on another node failed or was killed, and these waited for it");
-    } else if (fault.stage == "setup") {
+    } else if (fault.stage == Stage::setup) {
         cause("the GPU runtime or MPI ended or stopped the process; 'stepcheck doctor' checks that they fit together");
-    } else if (fault.stage == "collective") {
+    } else if (fault.stage == Stage::collective) {
         cause("the library's collectives work on device memory with the CPU, although its messages do not");
     } else if (!fault.same_host) {
         cause("the network's driver or provider cannot reach GPU memory, or one of the nodes is faulty");
@@ -79,7 +80,7 @@ Verdict transfer_failed(const Run& run) {
         .hosts = hosts_of_ranks(run, summary.faulty_ranks)};
     add_likely_cause(finding, run, fault);
     // Such a call went to the GPU's runtime, before MPI was handed anything.
-    if (fault.stage == "setup" && fault.outcome == "failed") finding.possible_causes = Ids{};
+    if (fault.stage == Stage::setup && fault.outcome == Outcome::failed) finding.possible_causes = Ids{};
     return finding;
 }
 

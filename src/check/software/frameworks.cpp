@@ -21,7 +21,7 @@ std::optional<Version> python_package(const NodeClass& node, const std::string& 
 }
 
 bool has_only_rocr_filter(const Rank& rank) {
-    return rank.variables.contains("ROCR_VISIBLE_DEVICES") && !rank.variables.contains("HIP_VISIBLE_DEVICES");
+    return rank.variables.has("ROCR_VISIBLE_DEVICES") && !rank.variables.has("HIP_VISIBLE_DEVICES");
 }
 
 bool spans_nodes(const Run& run, const NodeClass& node) {
@@ -37,10 +37,10 @@ Version wheel_series_for(const Version& rocm) {
 
 Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
     const PythonEnvironment* const python = python_of(node);
-    const bool has_nvidia = any(node.hardware.gpus, [](const Gpu& gpu) { return gpu.vendor == "NVIDIA"; });
-    if (python == nullptr || python->torch_build.empty() || !python_package(node, "torch") || has_nvidia)
+    const bool has_nvidia = any(node.hardware.gpus, [](const Gpu& gpu) { return gpu.vendor == Vendor::nvidia; });
+    if (python == nullptr || python->torch_build == TorchBuild::none || !python_package(node, "torch") || has_nvidia)
         return NotApplicable{};
-    if (python->torch_build == "ROCm") return Passed{};
+    if (python->torch_build == TorchBuild::rocm) return Passed{};
     const Software& software = node.software;
     const bool has_gpus = !node.hardware.gpus.empty();
     if (!has_gpus && software.installs.empty() && !run.site.node)
@@ -48,7 +48,7 @@ Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
 
     const PythonPackage& torch = python->packages.at("torch");
     Finding finding;
-    finding.severity = has_gpus && python->torch_build == "CUDA" ? Severity::error : Severity::warning;
+    finding.severity = has_gpus && python->torch_build == TorchBuild::cuda ? Severity::error : Severity::warning;
     finding.summary = strfmt("torch {} is a {} build, which cannot use AMD GPUs", torch.version, python->torch_build);
     finding.evidence.push_back("it is in " + torch.directory);
     const Version series = wheel_series_for(software.rocm ? software.rocm->version : Version{6, 4});
@@ -66,7 +66,7 @@ Verdict ray_rejects_rocr(const Run& /*run*/, const NodeClass& node) {
     const auto& named = python_of(node)->script_names;
     return Finding{
         .severity = !named || has(*named, "ray") || has(*named, "vllm") ? Severity::warning : Severity::note,
-        .summary = strfmt("Ray {} stops when it is imported under ROCR_VISIBLE_DEVICES", to_string(*ray)),
+        .summary = strfmt("Ray {} stops when it is imported under ROCR_VISIBLE_DEVICES", *ray),
         .evidence = {"Slurm sets the variable for each task, so put these lines in the script that srun starts"},
         .fix = "export HIP_VISIBLE_DEVICES=\"$ROCR_VISIBLE_DEVICES\"\nunset ROCR_VISIBLE_DEVICES",
         .ranks = ranks,
@@ -75,7 +75,8 @@ Verdict ray_rejects_rocr(const Run& /*run*/, const NodeClass& node) {
 
 Verdict torch_miscounts_gpus(const Run& /*run*/, const NodeClass& node) {
     const std::optional<Version> torch = python_package(node, "torch");
-    if (!torch || python_of(node)->torch_build != "ROCm" || node.hardware.gpus.empty()) return NotApplicable{};
+    if (!torch || python_of(node)->torch_build != TorchBuild::rocm || node.hardware.gpus.empty())
+        return NotApplicable{};
     if (!same_series(*torch, {2, 5}) || !python_package(node, "amdsmi")) return Passed{};
     const auto selected = [](const Rank& rank) {
         return count_of(split(rank.variables.at("ROCR_VISIBLE_DEVICES"), ','));
@@ -96,7 +97,7 @@ Verdict torch_miscounts_gpus(const Run& /*run*/, const NodeClass& node) {
 Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
     if (!python_package(node, "torch") || node.ranks.empty()) return NotApplicable{};
     const auto value_of = [&](const std::string& name) {
-        return to_lower(lookup(node.ranks.front().variables, name).value_or(variable_of(node.software, name)));
+        return to_lower(node.ranks.front().variables.get(name).value_or(variable_of(node.software, name)));
     };
     std::vector<std::string> binding;
     for (const std::string name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
@@ -113,7 +114,8 @@ Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
         .fix = "unset " + join(binding, " "),
     };
     // Flux's mpibind plugin gives every task these two values, whatever the shell has.
-    if (run.step.launcher == "flux" && value_of("OMP_PLACES") == "threads" && value_of("OMP_PROC_BIND") == "spread") {
+    if (run.step.launcher == Launcher::flux && value_of("OMP_PLACES") == "threads" &&
+        value_of("OMP_PROC_BIND") == "spread") {
         finding.evidence.emplace_back("mpibind sets them in each task: add the -o option to your own flux line");
         finding.fix += strfmt("\nflux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
                               std::max(run.step.nodes, 1), run.step.size);
@@ -142,7 +144,7 @@ Verdict rccl_plugin_missing(const Run& run, const NodeClass& node) {
                             ? network->sought + ", the libfabric plugin, is not on the library path"
                             : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", ")),
                         "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
-    if (node.software.variables.contains("LMOD_VERSION")) finding.fix = "module -r spider 'rccl'";
+    if (node.software.variables.has("LMOD_VERSION")) finding.fix = "module -r spider 'rccl'";
     return finding;
 }
 

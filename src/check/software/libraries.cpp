@@ -2,11 +2,11 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "check/shell_fix.h"
 #include "derive/software.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
@@ -64,7 +64,7 @@ void add_search_evidence(Finding& finding, const Library& library) {
 
 std::string advice_without_fix(const NodeClass& node, const Library& library) {
     const auto is_gone = [](const SearchPlace& place) {
-        return !place.exists && place.source.starts_with('R') && place.path.starts_with("/opt/");
+        return !place.exists && is_files_own(place.source) && place.path.starts_with("/opt/");
     };
     for (const StalePath& stale : node.software.stale_paths) {
         if (stale.variable == "LD_LIBRARY_PATH")
@@ -112,8 +112,7 @@ Verdict library_missing(const Run& run, const NodeClass& node) {
     for (const Library* library : missing) {
         Ids causes;
         if (has(lost, library)) causes = {"rocm-version-mismatch", "rocm-path-missing"};
-        if (base_name(library->needed_by).starts_with("libmpi_gtl") && is_rocm_library(library->name))
-            causes.emplace_back("gtl-rocm-mismatch");
+        if (is_gtl(library->needed_by) && is_rocm_library(library->name)) causes.emplace_back("gtl-rocm-mismatch");
         by_causes[causes].push_back(library);
     }
     return mapped(by_causes, [&](const auto& group) {
@@ -154,7 +153,7 @@ Verdict symbol_version_missing(const Run& run, const NodeClass& node) {
     const App& app = *node.software.app;
     std::map<Ids, std::vector<MissingVersion>> by_causes;
     for (const MissingVersion& missing : app.linkage->missing_versions) {
-        const bool is_within_rocm = is_rocm_library(missing.library) || is_rocm_library(base_name(missing.needed_by));
+        const bool is_within_rocm = is_rocm_library(missing.library) || is_rocm_library(missing.needed_by);
         by_causes[is_within_rocm ? Ids{"rocm-mixed"} : Ids{}].push_back(missing);
     }
     if (by_causes.empty()) return Passed{};

@@ -7,6 +7,7 @@
 #include "check/shell_fix.h"
 #include "derive/gfx.h"
 #include "derive/software.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
@@ -34,7 +35,7 @@ Verdict amd_rocm_mismatch(const Run& /*run*/, const NodeClass& node) {
     // Until CPE 23.12, which came with ROCm 5.7, the amd module was the whole toolkit and set ROCM_PATH itself.
     const Module* const cpe = software.module("cpe");
     const bool is_compiler_only = cpe != nullptr ? cpe->release() >= Version{23, 12} : amd->release() >= Version{5, 7};
-    if (!is_compiler_only || software.variables.contains("ROCM_PATH")) return Passed{};
+    if (!is_compiler_only || software.variables.has("ROCM_PATH")) return Passed{};
     finding.summary = strfmt("{} gives only the compiler, and no rocm module is loaded", amd->full_name());
     finding.evidence.emplace_back("builds will not find HIP's headers and libraries");
     finding.fix = "module load " + shell_word("rocm/" + amd->version);
@@ -65,13 +66,12 @@ std::optional<Finding> rocm_module_passed_over(const Software& software) {
 
     Finding finding{.severity = Severity::note};
     finding.summary = strfmt("{} is loaded, but {} would run", rocm->full_name(), release_text(*software.rocm));
-    const Library* const hip =
-        software.app && software.app->linkage ? software.app->linkage->find("libamdhip64") : nullptr;
+    const Library* const hip = software.app && software.app->linkage ? software.app->linkage->find(hip_stem) : nullptr;
     if (hip != nullptr && !hip->found()) return std::nullopt;
     if (hip != nullptr)
         finding.evidence.push_back(strfmt("{} needs {}, found by {}", hip->needed_by, hip->name, hip->found_by));
     // A program that brings its own runtime, or needs another major version, is meant to pass the module by.
-    if (hip != nullptr && (hip->found_by.starts_with('R') || hip->found_by == "dlopen" ||
+    if (hip != nullptr && (is_files_own(hip->found_by) || hip->found_by == FoundBy::dlopen ||
                            hip_abi(version) != hip_abi(software.rocm->version)))
         return finding;
     for (const RocmInstall& install : software.installs) {
@@ -100,9 +100,9 @@ std::optional<Finding> cray_mpich_passed_over(const Software& software) {
 
     Finding finding{.severity = Severity::note};
     finding.summary = strfmt("{} is loaded, but {} would run", module->full_name(), running);
-    if (library != nullptr && library->found_by == "RPATH") {
+    if (library != nullptr && library->found_by == FoundBy::rpath) {
         finding.evidence.emplace_back("the program's RPATH decides, so link it again if you want the module's");
-    } else if (software.variables.contains("CRAY_LD_LIBRARY_PATH")) {
+    } else if (software.variables.has("CRAY_LD_LIBRARY_PATH")) {
         finding.evidence.emplace_back(
             "the loader ignores CRAY_LD_LIBRARY_PATH. If you want the module's, run this after the last module load");
         finding.fix = R"(export LD_LIBRARY_PATH="$CRAY_LD_LIBRARY_PATH${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")";
@@ -136,7 +136,7 @@ Verdict module_substituted(const Run& /*run*/, const NodeClass& node) {
     const Module* const real = rocm_module_for(node.software, *rocm->stands_for);
     return Finding{
         .severity = same_abi ? Severity::note : Severity::warning,
-        .summary = strfmt("{} gives ROCm {}", rocm->full_name(), to_string(*rocm->stands_for)),
+        .summary = strfmt("{} gives ROCm {}", rocm->full_name(), *rocm->stands_for),
         .evidence = {same_abi ? "name the real version in your scripts"
                               : strfmt("programs built with ROCm {} have to be built again", named.major)},
         .fix = real != nullptr ? load_rocm_line(node.software, *real) : "",
@@ -159,9 +159,9 @@ const Module* accelerator_module(const Software& software) {
 
 Verdict accel_module_missing(const Run& run, const NodeClass& node) {
     const Software& software = node.software;
-    const bool has_wrappers = software.variables.contains("CRAYPE_VERSION") || software.module("craype") != nullptr;
+    const bool has_wrappers = software.variables.has("CRAYPE_VERSION") || software.module("craype") != nullptr;
     if (!is_building_shell(software) || !has_wrappers || software.module("rocm") == nullptr) return NotApplicable{};
-    if (accelerator_module(software) != nullptr || software.variables.contains("CRAY_ACCEL_TARGET")) return Passed{};
+    if (accelerator_module(software) != nullptr || software.variables.has("CRAY_ACCEL_TARGET")) return Passed{};
     const std::vector<std::string> processors = processors_to_build_for(run);
     return Finding{
         .severity = Severity::note,
@@ -210,7 +210,7 @@ Verdict cce_older_than_rocm(const Run& /*run*/, const NodeClass& node) {
 
 Verdict module_not_listed(const Run& /*run*/, const NodeClass& node) {
     const Software& software = node.software;
-    if (!is_building_shell(software) || !software.variables.contains("LMOD_VERSION")) return NotApplicable{};
+    if (!is_building_shell(software) || !software.variables.has("LMOD_VERSION")) return NotApplicable{};
     const Shell& shell = *software.shell;
     if (!shell.unlisted_modules.empty() && software.module("LUMI") != nullptr) {
         return Finding{

@@ -23,7 +23,7 @@ const RocmInstall* newest_install_from(const Software& software, const Version& 
 Verdict rocm_too_old(const Run& /*run*/, const NodeClass& node) {
     const Software& software = node.software;
     const std::vector<std::string> processors = processors_of(node.hardware);
-    if (processors.empty() || software.variables.contains("HSA_OVERRIDE_GFX_VERSION")) return NotApplicable{};
+    if (processors.empty() || software.variables.has("HSA_OVERRIDE_GFX_VERSION")) return NotApplicable{};
     if (!software.rocm) return NotChecked{software.rocm.error()};
     for (const std::string& processor : processors) {
         const auto first = software.first_rocm.find(processor);
@@ -54,8 +54,7 @@ Verdict driver_unlisted(const Run& /*run*/, const NodeClass& node) {
     if (software.driver_window->covers_this_rocm) return Passed{};
     return Finding{
         .severity = Severity::note,
-        .summary =
-            strfmt("AMD does not list ROCm {} for driver {}", to_string(software.rocm->version), *software.driver),
+        .summary = strfmt("AMD does not list ROCm {} for driver {}", software.rocm->version, *software.driver),
         .evidence = {strfmt("that driver is of release {}, and is listed for ROCm {}", software.driver_window->release,
                             join(software.driver_window->listed, ", "))},
     };
@@ -63,7 +62,7 @@ Verdict driver_unlisted(const Run& /*run*/, const NodeClass& node) {
 
 Verdict gfx_override_set(const Run& /*run*/, const NodeClass& node) {
     if (!node.software.is_probed) return software_unknown();
-    const std::optional<std::string> value = lookup(node.software.variables, "HSA_OVERRIDE_GFX_VERSION");
+    const std::optional<std::string> value = node.software.variables.get("HSA_OVERRIDE_GFX_VERSION");
     if (!value) return Passed{};
     const std::optional<std::string> claimed = processor_of_override(*value);
     const std::vector<std::string> processors = processors_of(node.hardware);
@@ -168,9 +167,9 @@ std::optional<Finding> missing_target_in(const App& app, const DeviceCode& code,
     finding.severity = !others_run || (is_program && running == 0) ? Severity::error
                        : code.is_vendors                           ? Severity::note
                                                                    : Severity::warning;
-    finding.summary = running == 0 ? strfmt("{} has no code for {}", code.file, to_string(device))
+    finding.summary = running == 0 ? strfmt("{} has no code for {}", code.file, device)
                                    : strfmt("{} of the {} GPU sources in {} have no code for {}", total - running,
-                                            total, code.file, to_string(device));
+                                            total, code.file, device);
     finding.evidence.push_back("it was built for " + join(targets_in(*code.bundles), ", "));
     add_target_fix(finding, app, code, device);
     return finding;
@@ -219,7 +218,7 @@ Verdict gfx_target_missing(const Run& run, const NodeClass& node) {
 
 Verdict xnack_off(const Run& /*run*/, const NodeClass& node) {
     const Software& software = node.software;
-    const std::optional<std::string> value = lookup(software.variables, "HSA_XNACK");
+    const std::optional<std::string> value = software.variables.get("HSA_XNACK");
     const auto needs_xnack = [](const DeviceCode& code) {
         return code.bundles &&
                any(targets_in(*code.bundles), [](const std::string& target) { return contains(target, "xnack+"); });

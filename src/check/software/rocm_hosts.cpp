@@ -117,7 +117,7 @@ bool follows_host_rocm(const Software& software) {
     const std::string rocm_path = variable_of(software, "ROCM_PATH");
     if (!software.rocm_path_prefix.empty()) return rocm_path == "/opt/rocm" || rocm_path == "/opt/rocm/";
     const RocmInstall* const runtime = software.rocm ? install_at(software, software.rocm->prefix) : nullptr;
-    if (runtime == nullptr || runtime->layout == "distribution") return true;
+    if (runtime == nullptr || runtime->layout == RocmLayout::distribution) return true;
     const bool is_named =
         runtime->opt_path != "/opt/rocm" && contains(variable_of(software, "LD_LIBRARY_PATH"), runtime->opt_path + "/");
     return runtime->prefix == software.host_rocm->prefix && !is_named;
@@ -186,8 +186,8 @@ Severity severity_of_gap(const Version& there, const Version& here) {
 Finding login_release_finding(const NodeClass& node, const Version& there, const RocmRelease& here,
                               const Software* login) {
     Finding finding{.severity = severity_of_gap(there, here.version)};
-    finding.summary = strfmt("the login node uses ROCm {}, but {} {}", to_string(there),
-                             hosts_with_verb(node, "uses", "use"), release_text(here));
+    finding.summary = strfmt("the login node uses ROCm {}, but {} {}", there, hosts_with_verb(node, "uses", "use"),
+                             release_text(here));
     finding.evidence.emplace_back(
         hip_abi(there) == hip_abi(here.version)
             ? "programs built on the login node run with other libraries than they were built with"
@@ -206,9 +206,9 @@ Finding login_holdings_finding(const NodeClass& node, const Version& there, cons
     const Software& software = node.software;
     Finding finding{.severity = severity_of_gap(there, here.version)};
     finding.summary = holds_release(software, there)
-                          ? strfmt("/opt/rocm is ROCm {} on the login node, but {} on {}", to_string(there),
-                                   to_string(here.version), fold_host_list(node.host_names()))
-                          : strfmt("the login node holds ROCm {} under /opt, but {} {}", to_string(there),
+                          ? strfmt("/opt/rocm is ROCm {} on the login node, but {} on {}", there, here.version,
+                                   fold_host_list(node.host_names()))
+                          : strfmt("the login node holds ROCm {} under /opt, but {} {}", there,
                                    hosts_with_verb(node, "holds", "hold"), holdings_text(software));
     if (software.rocm) {
         const bool is_shared = login != nullptr && share_runtime(software, *login);

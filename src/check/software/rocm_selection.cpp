@@ -2,16 +2,16 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "check/shell_fix.h"
 #include "check/wording.h"
 #include "derive/software.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
 
-bool is_hip_part(const RocmPart& part) { return part.name.starts_with("libamdhip64"); }
+bool is_hip_part(const RocmPart& part) { return is_hip(part.name); }
 
 /// The part whose release the program was built for: a wheel's torch, or else the HIP that it asks for by soname.
 const RocmPart& leading_part(const std::vector<RocmPart>& parts) {
@@ -36,18 +36,20 @@ std::vector<std::string> entries_leading_to(const Software& software, const std:
 FixLines unmixing_lines(const Software& software, const RocmPart& lead, const std::vector<RocmPart>& strays) {
     const Module* const loaded = software.module("rocm");
     const auto is_from_module = [&](const RocmPart& stray) {
-        return stray.found_by == "LD_LIBRARY_PATH" && same_series(loaded->release(), stray.release.version);
+        return stray.found_by == FoundBy::library_path && same_series(loaded->release(), stray.release.version);
     };
     if (loaded != nullptr && all(strays, is_from_module)) {
         const Module* const right = rocm_module_for(software, lead.release.version);
         return {right != nullptr ? load_rocm_line(software, *right)
                                  : "module unload " + shell_word(loaded->full_name())};
     }
-    if (any(strays, [](const RocmPart& stray) { return stray.found_by == "RPATH" || stray.found_by == "LD_PRELOAD"; }))
+    if (any(strays, [](const RocmPart& stray) {
+            return stray.found_by == FoundBy::rpath || stray.found_by == FoundBy::preload;
+        }))
         return {};
     const std::vector<std::string> entries = entries_leading_to(software, strays);
     if (!entries.empty()) return {drop_line(software, "LD_LIBRARY_PATH", entries)};
-    const bool may_help = is_hip_part(lead) && lead.found_by != "LD_LIBRARY_PATH";
+    const bool may_help = is_hip_part(lead) && lead.found_by != FoundBy::library_path;
     return !may_help ? FixLines{} : FixLines{prepend_line("LD_LIBRARY_PATH", directory_name(lead.path))};
 }
 
@@ -69,9 +71,9 @@ Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
     Finding finding;
     finding.summary =
         strfmt("{} would load parts of ROCm {} and {}", software.app ? software.app->path : "a HIP program",
-               to_string(lead.release.version), to_string(strays.front().release.version));
+               lead.release.version, strays.front().release.version);
     const auto describe = [&](const RocmPart& part) {
-        const std::string how = part.found_by == "program" ? "" : ", found by " + part.found_by;
+        const std::string how = part.found_by == FoundBy::program ? "" : ", found by " + to_string(part.found_by);
         finding.evidence.push_back(strfmt("{} is from {}{}", part.name, release_text(part.release), how));
     };
     describe(lead);
@@ -86,8 +88,7 @@ Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
     }
     // HIP 5.2 aborts at its first call on the ROCr of 6.3, though the loader takes it: the soname never changes.
     const auto is_foreign_rocr = [&](const RocmPart& part) {
-        return part.name.starts_with("libhsa-runtime64") &&
-               hip_abi(part.release.version) != hip_abi(lead.release.version);
+        return is_rocr(part.name) && hip_abi(part.release.version) != hip_abi(lead.release.version);
     };
     if (is_hip_part(lead) && any(strays, is_foreign_rocr)) finding.severity = Severity::error;
     finding.fix = fix_text(unmixing_lines(software, lead, strays));
@@ -97,8 +98,8 @@ Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
 }
 
 std::string choice_text(const RocmChoice& choice) {
-    const std::string who = choice.by == "loader" ? "the loader" : choice.by == "module" ? "the module" : choice.by;
-    return strfmt("{} selects ROCm {} ({}{})", who, to_string(*choice.version), choice.what,
+    const bool is_variable = choice.by != ChosenBy::loader && choice.by != ChosenBy::module;
+    return strfmt("{}{} selects ROCm {} ({}{})", is_variable ? "" : "the ", choice.by, *choice.version, choice.what,
                   choice.is_default ? ", the system's default" : "");
 }
 
@@ -130,13 +131,13 @@ Verdict rocm_selection_conflict(const Run& /*run*/, const NodeClass& node) {
     finding.evidence = mapped(choices, choice_text);
     Ids& causes = finding.possible_causes.emplace(Ids{"amd-rocm-mismatch"});
     if (rocm_module_is_stale(software)) append(causes, {"rocm-version-mismatch", "rocm-path-missing"});
-    if (all(choices, [&](const RocmChoice& choice) { return !is_deliberate(choice) || choice.by == "loader"; }))
+    if (all(choices, [&](const RocmChoice& choice) { return !is_deliberate(choice) || choice.by == ChosenBy::loader; }))
         append(causes, {"rocm-mixed", "module-not-effective"});
     if (install == nullptr || finding.severity == Severity::note) return finding;
     // Putting the right directory first would leave the tools that only the other release has.
     std::vector<std::string> other_tools;
     for (const RocmChoice& choice : choices) {
-        if (choice.by == "PATH" && is_deliberate(choice)) other_tools.push_back(directory_name(choice.what));
+        if (choice.by == ChosenBy::path && is_deliberate(choice)) other_tools.push_back(directory_name(choice.what));
     }
     FixLines lines = select_rocm_lines(software, *install);
     if (!other_tools.empty()) lines.push_back(drop_line(software, "PATH", other_tools));
@@ -195,8 +196,7 @@ Verdict opencl_icd_broken(const Run& /*run*/, const NodeClass& node) {
     const bool uses_opencl =
         software.app && software.app->linkage && software.app->linkage->find("libOpenCL") != nullptr;
     Finding finding;
-    finding.severity =
-        uses_opencl || software.variables.contains("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
+    finding.severity = uses_opencl || software.variables.has("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
     finding.summary = "OpenCL's vendor file leads to a missing or another ROCm";
     for (const OpenClVendor& vendor : vendors) {
         const std::string state = vendor.path.empty() ? "which is missing" : "of " + release_text(*vendor.release);

@@ -37,7 +37,7 @@ Verdict locale_invalid(const Run& /*run*/, const NodeClass& node) {
 
 Verdict salloc_on_login_node(const Run& run, const NodeClass& node) {
     const std::string& id = node.software.job_elsewhere;
-    if (id.empty() || !run.step.launcher.empty() || run.classes.size() > 1) return NotApplicable{};
+    if (id.empty() || run.step.launcher != Launcher::none || run.classes.size() > 1) return NotApplicable{};
     return Finding{
         .severity = Severity::note,
         .summary = strfmt("this shell belongs to job {}, but is not on one of its nodes", id),
@@ -94,8 +94,8 @@ Verdict slurm_variables_leftover(const Run& /*run*/, const NodeClass& node) {
 
 Verdict cpus_per_task_conflict(const Run& /*run*/, const NodeClass& node) {
     if (!node.software.shell) return NotApplicable{};
-    const SlurmVariables& variables = node.software.shell->slurm_variables;
-    const std::optional<int> own = to_int(lookup(variables, "SLURM_CPUS_PER_TASK").value_or(""));
+    const Environment& variables = node.software.shell->slurm_variables;
+    const std::optional<int> own = variables.number("SLURM_CPUS_PER_TASK");
     const std::optional<int> in_list = tres_cpus(variables);
     if (!own || !in_list) return NotApplicable{};
     if (*own == *in_list) return Passed{};

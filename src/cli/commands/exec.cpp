@@ -25,7 +25,7 @@ int become_program(const Invocation& invocation, const Place& place) {
     Environment environment = invocation.environment;
     if (place.cpus) {
         if (!set_thread_affinity(*place.cpus))
-            throw InputError(strfmt("cannot bind to CPUs {}: {}", to_string(*place.cpus), std::strerror(errno)));
+            throw InputError(strfmt("cannot bind to CPUs {}: {}", *place.cpus, std::strerror(errno)));
         correct_cpu_count(environment, *place.cpus);
     }
     if (!place.variables.empty()) {

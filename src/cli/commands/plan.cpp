@@ -12,11 +12,13 @@
 #include "cli/request.h"
 #include "derive/locality.h"
 #include "launch/relaunch.h"
+#include "model/mpi_kinds.h"
 #include "os/child.h"
 #include "os/files.h"
 #include "plan/planned_step.h"
 #include "probe/process/launcher.h"
 #include "probe/process/slurm.h"
+#include "slurm/releases.h"
 
 namespace stepcheck {
 namespace {
@@ -70,14 +72,14 @@ Request plan_request(const Invocation& invocation, const PlanTarget& target) {
 
 std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarget& target, const Plan& plan) {
     LaunchContext context = target.context;
-    const std::string wanted = invocation.text("as").value_or(context.launcher);
-    if (wanted == "sbatch" && target.site.launcher == "flux")
+    const std::string wanted = invocation.text("as").value_or(to_string(context.launcher));
+    if (wanted == "sbatch" && target.site.launcher == Launcher::flux)
         throw UsageError(target.site.title + " runs Flux; use --as flux");
-    context.launcher = wanted == "sbatch" ? "srun" : wanted;
+    context.launcher = spelled<Launcher>(wanted).value_or(Launcher::srun);
     context.nodes = invocation.count("nodes", most_planned_nodes).value_or(context.nodes);
     context.total_ranks = context.nodes * plan.request.ranks;
     context.program = invocation.text("app").value_or(context.program);
-    context.nic_policy = invocation.environment.get("MPICH_OFI_NIC_POLICY").value_or(target.site.nic_policy);
+    context.nic_policy = invocation.environment.get(nic_policy_variable).value_or(target.site.nic_policy);
     if (plan.request.gpus_per_rank == 0) context.gpus_per_node.reset();
     if (const std::optional<int> sharers = plan.request.ranks_per_gpu; sharers && context.gpus_per_node) {
         context.gpus_per_node = (plan.request.ranks + *sharers - 1) / *sharers;

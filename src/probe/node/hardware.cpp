@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/toml.h"
 
 namespace stepcheck {
@@ -49,7 +48,7 @@ Gpu gpu_from_driver(const KfdGpu& node, const Topology& topology, const GpuModel
 Gpu gpu_from_bus(const PciGpu& device, const GpuModel& model) {
     Gpu gpu;
     gpu.pci = device.pci;
-    gpu.vendor = device.vendor_id == amd_vendor_id ? "AMD" : "NVIDIA";
+    gpu.vendor = device.vendor_id == amd_vendor_id ? Vendor::amd : Vendor::nvidia;
     gpu.model = model.name.empty() ? device.model : model.name;
     gpu.gfx = model.gfx;
     gpu.nearest_cpus = device.nearest_cpus;
@@ -186,7 +185,7 @@ std::vector<int> denied_gcds(const Hardware& hardware, const std::vector<int>& r
     // NVIDIA's driver lists only the GPUs that a container was given. Where it lists none, nothing is known.
     const bool any_is_listed = any(hardware.gpus, [](const Gpu& gpu) { return gpu.render_minor >= 0; });
     return indices_where(hardware.gpus, [&](const Gpu& gpu) {
-        return (gpu.vendor == "AMD" || any_is_listed) && !has(render_minors, gpu.render_minor);
+        return (gpu.vendor == Vendor::amd || any_is_listed) && !has(render_minors, gpu.render_minor);
     });
 }
 

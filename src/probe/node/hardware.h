@@ -2,8 +2,8 @@
 
 #include "os/data_files.h"
 #include "probe/node/kfd.h"
-#include "probe/node/smi.h"
 #include "probe/node/topology.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
 

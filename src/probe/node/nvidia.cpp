@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/lists.h"
 #include "os/files.h"
 
 namespace stepcheck {
@@ -20,7 +19,7 @@ Gpu& nvidia_gpu_at(std::vector<Gpu>& gpus, const PciAddress& address) {
     if (place != gpus.end() && place->pci == address) return *place;
     Gpu gpu;
     gpu.pci = address;
-    gpu.vendor = "NVIDIA";
+    gpu.vendor = Vendor::nvidia;
     gpu.package = count_of(gpus);
     return *gpus.insert(place, gpu);
 }
@@ -55,7 +54,7 @@ std::vector<int> openable_nvidia_minors() {
 }
 
 void add_nvidia_gpus(Hardware& hardware, const std::vector<NvidiaGpu>& driver_gpus, const std::vector<Rank>& ranks) {
-    if (any(hardware.gpus, [](const Gpu& gpu) { return gpu.vendor != "NVIDIA"; })) return;
+    if (any(hardware.gpus, [](const Gpu& gpu) { return gpu.vendor != Vendor::nvidia; })) return;
     // CUDA numbers equal GPUs by address.
     std::sort(hardware.gpus.begin(), hardware.gpus.end(), [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
     for (const NvidiaGpu& known : driver_gpus) {
@@ -65,7 +64,7 @@ void add_nvidia_gpus(Hardware& hardware, const std::vector<NvidiaGpu>& driver_gp
         gpu.render_minor = known.minor;
     }
     for (const Rank& rank : ranks) {
-        if (!rank.runtime || rank.runtime->api != "CUDA" || !rank.devices) continue;
+        if (!rank.runtime || rank.runtime->api != Api::cuda || !rank.devices) continue;
         for (const RuntimeDevice& device : *rank.devices) nvidia_gpu_at(hardware.gpus, device.pci);
     }
 }

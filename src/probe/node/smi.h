@@ -1,15 +1,9 @@
 #pragma once
 
 #include "probe/worker_process.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
-
-struct SmiGpu {
-    PciAddress pci;  ///< Function 0, for every partition.
-    int partition = 0;
-    std::string serial;
-    int used_mib = -1;
-};
 
 /// The memory in use on a device, from the file that rocm-smi reads, for those that a cgroup keeps from it.
 std::optional<int> read_used_mib(const PciAddress& pci);

@@ -1,6 +1,5 @@
 #include "probe/process/flux.h"
 
-#include "base/text.h"
 #include "os/child.h"
 
 namespace stepcheck {

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/descriptor.h"
 #include "probe/process/process.h"
 #include "probe/process/slurm.h"
@@ -17,7 +16,7 @@ namespace {
 
 /// The names of one launcher's variables. Where there are several, the first that is set counts.
 struct LauncherVariables {
-    std::string_view name;
+    Launcher name;
     const char* sign;
     std::vector<const char*> rank;
     std::vector<const char*> size;
@@ -30,7 +29,7 @@ struct LauncherVariables {
 // srun comes before PALS because its cray_shasta plugin sets the variables of both.
 const std::array<LauncherVariables, 6> launchers{{
     // DeepSpeed's and Accelerate's launchers set the same variables, but for TORCHELASTIC_RUN_ID.
-    {"torchrun",
+    {Launcher::torchrun,
      "WORLD_SIZE",
      {"RANK"},
      {"WORLD_SIZE"},
@@ -38,7 +37,7 @@ const std::array<LauncherVariables, 6> launchers{{
      {"LOCAL_WORLD_SIZE", "LOCAL_SIZE"},
      {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT", "SLURM_JOB_ID"},
      {"GROUP_RANK", "SLURM_STEP_ID"}},
-    {"mpirun",
+    {Launcher::mpirun,
      "OMPI_COMM_WORLD_RANK",
      {"OMPI_COMM_WORLD_RANK"},
      {"OMPI_COMM_WORLD_SIZE"},
@@ -47,7 +46,7 @@ const std::array<LauncherVariables, 6> launchers{{
      {"PMIX_NAMESPACE"},
      {"PMIX_SERVER_TMPDIR"}},
     // With -pmi-port, Hydra gives PMI_ID and no size.
-    {"mpiexec",
+    {Launcher::mpiexec,
      "MPI_LOCALRANKID",
      {"PMI_RANK", "PMI_ID"},
      {"PMI_SIZE"},
@@ -55,7 +54,7 @@ const std::array<LauncherVariables, 6> launchers{{
      {"MPI_LOCALNRANKS"},
      {},
      {"PMI_PORT"}},
-    {"flux",
+    {Launcher::flux,
      "FLUX_TASK_RANK",
      {"FLUX_TASK_RANK"},
      {"FLUX_JOB_SIZE"},
@@ -63,7 +62,7 @@ const std::array<LauncherVariables, 6> launchers{{
      {},
      {"FLUX_JOB_ID"},
      {"FLUX_URI"}},
-    {"srun",
+    {Launcher::srun,
      "SLURM_STEP_ID",
      {"SLURM_PROCID"},
      {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"},
@@ -71,7 +70,7 @@ const std::array<LauncherVariables, 6> launchers{{
      {},
      {"SLURM_JOB_ID", "SLURM_STEP_ID"},
      {"SLURM_NODEID"}},
-    {"pals",
+    {Launcher::pals,
      "PALS_RANKID",
      {"PALS_RANKID"},
      {"PMI_SIZE"},
@@ -96,9 +95,9 @@ bool has_controlling_terminal() {
 bool launched_by(const Environment& environment, const LauncherVariables& launcher) {
     if (!environment.has(launcher.sign) || !first_number(environment, launcher.rank)) return false;
     // Job scripts export RANK and WORLD_SIZE too, but seldom the size of a node.
-    if (launcher.name == "torchrun")
+    if (launcher.name == Launcher::torchrun)
         return environment.has("TORCHELASTIC_RUN_ID") || first_number(environment, launcher.local_size);
-    if (launcher.name == "srun") {
+    if (launcher.name == Launcher::srun) {
         // The batch and interactive steps have ids past the range of an int. Under --pty only the first task has a
         // shell; an srun typed there passes SLURM_PTY_PORT on, but its tasks have no terminal.
         const bool typed_in_shell = environment.has("SLURM_PTY_PORT") &&
@@ -107,14 +106,15 @@ bool launched_by(const Environment& environment, const LauncherVariables& launch
     }
     // Slurm's and Flux's Cray plugins set PALS's variables too.
     const std::string slurm_step = environment.text("SLURM_JOB_ID") + "." + environment.text("SLURM_STEP_ID");
-    return launcher.name != "pals" || (environment.text("PALS_APID") != slurm_step && !environment.has("FLUX_URI"));
+    return launcher.name != Launcher::pals ||
+           (environment.text("PALS_APID") != slurm_step && !environment.has("FLUX_URI"));
 }
 
 using Candidates = std::vector<const LauncherVariables*>;
 
 /// Job scripts copy the launcher's numbers into RANK, LOCAL_RANK and WORLD_SIZE for PyTorch.
 bool only_copies_another(const Environment& environment, const Candidates& candidates) {
-    if (candidates.front()->name != "torchrun" || environment.has("TORCHELASTIC_RUN_ID")) return false;
+    if (candidates.front()->name != Launcher::torchrun || environment.has("TORCHELASTIC_RUN_ID")) return false;
     return std::any_of(candidates.begin() + 1, candidates.end(), [&](const LauncherVariables* other) {
         return first_number(environment, other->size) == environment.number("WORLD_SIZE");
     });
@@ -137,9 +137,10 @@ const LauncherVariables* innermost(const Environment& environment, const Candida
             return first_number(environment, launcher->size);
         };
         for (const LauncherVariables* const launcher : fresh) {
-            const bool started_it = launcher->name == "srun"
-                                        ? environment.number("SLURM_TASK_PID") == process
-                                        : launcher->name == "flux" && process_name(parent).starts_with("flux-shell");
+            const bool started_it =
+                launcher->name == Launcher::srun
+                    ? environment.number("SLURM_TASK_PID") == process
+                    : launcher->name == Launcher::flux && process_name(parent).starts_with("flux-shell");
             if (started_it && size_of(launcher) != size_of(fresh.front())) return launcher;
         }
         if (!fresh.empty()) return fresh.front();
@@ -170,7 +171,7 @@ std::string address_of_hydra(int proxy) {
 }
 
 void add_node_facts(Task& task, const Environment& environment) {
-    if (task.launcher == "srun") {
+    if (task.launcher == Launcher::srun) {
         task.node_index = environment.number("SLURM_NODEID").value_or(0);
         task.local_size = tasks_on_this_node(environment);
         for (const std::string& rank : split(environment.text("SLURM_GTIDS"), ',')) {
@@ -178,12 +179,12 @@ void add_node_facts(Task& task, const Environment& environment) {
         }
         return;
     }
-    if (task.size == 1 || (task.launcher == "flux" && environment.number("FLUX_JOB_NNODES") == 1)) {
+    if (task.size == 1 || (task.launcher == Launcher::flux && environment.number("FLUX_JOB_NNODES") == 1)) {
         task.local_size = task.size;
     }
     if (task.local_size == task.size) task.local_ranks = numbers_below(task.size);
     const int nodes = std::max(environment.number("FLUX_JOB_NNODES").value_or(task.size), 1);
-    if (task.launcher == "flux") {
+    if (task.launcher == Launcher::flux) {
         task.fewest_local = std::max(task.size / nodes, 1);
         task.usual_local = (task.size + nodes - 1) / nodes;
     }
@@ -207,15 +208,16 @@ Task read_task(const Environment& environment) {
         task.size = first_number(environment, launcher.size).value_or(0);
         task.local_id = first_number(environment, launcher.local_id).value_or(0);
         task.local_size = first_number(environment, launcher.local_size);
-        task.run = launcher.name;
+        task.run = to_string(launcher.name);
         for (const char* const name : launcher.run) task.run += "/" + environment.text(name);
         task.key = task.run;
         for (const char* const name : launcher.node) task.key += "/" + environment.text(name);
-        if (launcher.name == "mpiexec" && !environment.has("PMI_PORT")) {
+        if (launcher.name == Launcher::mpiexec && !environment.has("PMI_PORT")) {
             task.key += strfmt("/{}", launching_process(environment));
             task.run += "/" + address_of_hydra(launching_process(environment));
         }
-        if (launcher.name != "srun" && any(candidates, [](const auto* other) { return other->name == "srun"; }))
+        if (launcher.name != Launcher::srun &&
+            any(candidates, [](const auto* other) { return other->name == Launcher::srun; }))
             task.enclosing_tasks = tasks_on_this_node(environment).value_or(1);
     }
     add_node_facts(task, environment);
@@ -227,10 +229,10 @@ Step describe_step(const Environment& environment, const Task& task, const std::
     step.launcher = task.launcher;
     step.size = task.size;
     if (task.local_size == task.size) step.nodes = 1;
-    if (task.launcher == "flux") {
+    if (task.launcher == Launcher::flux) {
         step.id = environment.text("FLUX_JOB_ID");
         step.nodes = environment.number("FLUX_JOB_NNODES").value_or(step.nodes);
-    } else if (task.launcher == "srun") {
+    } else if (task.launcher == Launcher::srun) {
         step.id = strfmt("{}.{}", environment.text("SLURM_JOB_ID"), environment.text("SLURM_STEP_ID"));
         step.nodes = environment.number("SLURM_STEP_NUM_NODES").value_or(0);
         step.host_list = environment.text("SLURM_STEP_NODELIST");

@@ -4,14 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/snapshot.h"
 
 namespace stepcheck {
 
 /// What the launcher's variables say of this process. Without a launcher it is the only rank.
 struct Task {
-    std::string launcher;  ///< As in Step.
+    Launcher launcher = Launcher::none;
     int rank = 0;
     int size = 1;  ///< Zero where the launcher does not say.
     int local_id = 0;

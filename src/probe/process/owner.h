@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/environment.h"
 #include "snapshot/mask.h"
 
 namespace stepcheck {

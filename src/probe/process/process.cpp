@@ -22,10 +22,10 @@ MemoryPolicy read_memory_policy() {
     MemoryPolicy policy;
     if (::syscall(SYS_get_mempolicy, &mode, mask.data(), most_domains, nullptr, 0) != 0) return policy;
     switch (mode & ~MPOL_MODE_FLAGS) {
-        case MPOL_BIND: policy.mode = "bind"; break;
+        case MPOL_BIND: policy.mode = MemoryMode::bind; break;
         case MPOL_PREFERRED:
-        case preferred_many: policy.mode = "preferred"; break;
-        case MPOL_INTERLEAVE: policy.mode = "interleave"; break;
+        case preferred_many: policy.mode = MemoryMode::preferred; break;
+        case MPOL_INTERLEAVE: policy.mode = MemoryMode::interleave; break;
         default: return policy;
     }
     for (int domain = 0; domain < most_domains; ++domain) {

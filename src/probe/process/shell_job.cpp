@@ -2,8 +2,6 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
-#include "base/text.h"
 #include "os/child.h"
 #include "probe/process/flux.h"
 #include "probe/process/process.h"
@@ -54,7 +52,7 @@ std::string job_elsewhere(const Environment& environment) {
                                                                                   : "";
 }
 
-Environment::Variables slurm_inputs(const Environment& environment, const std::optional<ShellJob>& job) {
+Environment slurm_inputs(const Environment& environment, const std::optional<ShellJob>& job) {
     if (job && job->on_its_nodes) return environment.only({"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"});
     return environment.only({"SLURM_JOB_ID",
                              "SLURM_JOBID",

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "base/environment.h"
 #include "model/shell.h"
 
 namespace stepcheck {
@@ -14,6 +13,6 @@ std::optional<ShellJob> read_shell_job(const Environment& environment);
 std::string job_elsewhere(const Environment& environment);
 
 /// The variables that srun, sbatch and salloc take as options. None on a job's nodes, where Slurm has set them.
-Environment::Variables slurm_inputs(const Environment& environment, const std::optional<ShellJob>& job);
+Environment slurm_inputs(const Environment& environment, const std::optional<ShellJob>& job);
 
 }  // namespace stepcheck

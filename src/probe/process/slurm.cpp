@@ -2,9 +2,9 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 #include "os/child.h"
 #include "os/files.h"
+#include "slurm/releases.h"
 
 namespace stepcheck {
 namespace {
@@ -70,10 +70,10 @@ Fact<Version> read_slurm_version(const Environment& environment, const Deadline&
     return Version::parse(answer.substr(answer.rfind(' ') + 1));
 }
 
-SlurmVariables read_job_variables(const Environment& environment, const Deadline& deadline) {
+Environment read_job_variables(const Environment& environment, const Deadline& deadline) {
     Child asker =
         Child::spawn({"scontrol", "--oneliner", "show", "job", environment.text("SLURM_JOB_ID")}, environment);
-    return asker.finish(deadline).succeeded() ? variables_of_job(asker.output()) : SlurmVariables{};
+    return asker.finish(deadline).succeeded() ? variables_of_job(asker.output()) : Environment{};
 }
 
 }  // namespace stepcheck

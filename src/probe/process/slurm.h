@@ -3,10 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/environment.h"
 #include "model/snapshot.h"
 #include "os/deadline.h"
-#include "slurm/releases.h"
 
 namespace stepcheck {
 
@@ -26,6 +24,6 @@ std::optional<std::string> job_cpuset_file(std::string_view cgroups);
 Fact<Version> read_slurm_version(const Environment& environment, const Deadline& deadline);
 
 /// Asks the controller what the job hands down to srun. Nothing if it does not answer.
-SlurmVariables read_job_variables(const Environment& environment, const Deadline& deadline);
+Environment read_job_variables(const Environment& environment, const Deadline& deadline);
 
 }  // namespace stepcheck

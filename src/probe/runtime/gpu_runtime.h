@@ -2,15 +2,9 @@
 
 #include "model/app.h"
 #include "probe/worker_process.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
-
-/// The runtime that a rank's workers load.
-struct GpuChoice {
-    std::string api;  ///< "HIP" or "CUDA".
-    std::vector<std::string> libraries;
-    STEPCHECK_RECORD(GpuChoice, api, libraries)
-};
 
 /// By what the program links, else by the node's driver. HIP's being installed says nothing: distributions put it on
 /// machines with NVIDIA GPUs too.
@@ -24,7 +18,7 @@ public:
     void finish(Rank& rank, const Deadline& deadline);
 
 private:
-    std::string api_;
+    Api api_;
     Worker worker_;
 };
 

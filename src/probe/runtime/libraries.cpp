@@ -1,5 +1,6 @@
 #include "probe/runtime/libraries.h"
 
+#include "probe/runtime/gpu_runtime.h"
 #include "probe/software/software.h"
 
 namespace stepcheck {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "probe/runtime/gpu_runtime.h"
 #include "probe/software/mpi_choice.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
 

@@ -3,30 +3,22 @@
 #include "os/files.h"
 
 namespace stepcheck {
-namespace {
-
-/// Adds the names and values that alternate in a message from position `first` on.
-void add_named_values(std::map<std::string, std::string>& values, const Message& message, std::size_t first) {
-    for (std::size_t i = first; i + 1 < message.size(); i += 2) values[message[i]] = message[i + 1];
-}
-
-}  // namespace
 
 MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiChoice& choice,
                    const std::string& why_not, bool measures)
     : launcher_size_(task.size), on_first_node_(task.node_index == 0) {
     if (!why_not.empty()) {
         why_not_started_ = why_not;
-    } else if (choice.chosen_by.empty()) {
+    } else if (choice.chosen_by == MpiSource::none) {
         why_not_started_ = "the program uses no MPI";
     } else if (!path_exists(worker_path(choice.worker()))) {
-        why_not_started_ = "this build has no MPI worker for " + choice.family;
+        why_not_started_ = "this build has no MPI worker for " + to_string(choice.family);
     }
     if (!why_not_started_.empty()) return;
 
-    if (task.launcher.empty() || task.launcher == "torchrun") {
+    if (task.launcher == Launcher::none || task.launcher == Launcher::torchrun) {
         why_not_started_ = "no MPI launcher started this process";
-    } else if (choice.chosen_by == "default") {
+    } else if (choice.chosen_by == MpiSource::fallback) {
         why_not_started_ = "the launcher set up no PMI; see srun's --mpi option";
     }
     const bool starts = why_not_started_.empty();
@@ -37,7 +29,7 @@ MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiCh
         for_worker.set("PMI_NO_FORK", "1");
     }
     has_borrowed_library_ = !choice.preload.empty();
-    worker_.emplace(Worker::start("MPI", choice.worker(),
+    worker_.emplace(Worker::start(WorkerKind::mpi, choice.worker(),
                                   {!starts    ? "identify"
                                    : measures ? "measure"
                                               : "carry"},
@@ -49,10 +41,9 @@ void MpiProbe::finish(Rank& rank, const Deadline& deadline) {
     facts.library = unknown(why_not_started_);
     facts.world_size = unknown(why_not_started_);
     if (!worker_) return;
-    facts.library = worker_->answer(deadline).map([&](const Message& message) {
-        add_named_values(facts.readings, message, 3);
-        return MpiLibrary{message.at(1), message.at(2)};
-    });
+    const Fact<MpiFacts> loaded = worker_->receive<MpiFacts>(deadline);
+    facts.library = loaded.and_then([](const MpiFacts& answer) { return answer.library; });
+    if (loaded) facts.readings = loaded->readings;
     // The program may find what its MPI needs through a search path of its own, so this is no fault of the job's.
     const std::string output = worker_->failure().value_or(WorkerFailure{}).output;
     const std::size_t complaint = output.find("error while loading shared libraries");
@@ -63,15 +54,16 @@ void MpiProbe::finish(Rank& rank, const Deadline& deadline) {
     }
     if (!attempted()) return;
 
-    if (const Fact<Message> overrides = worker_->answer(deadline)) add_named_values(facts.overrides, *overrides, 1);
+    facts = worker_->receive<MpiFacts>(deadline).value_or(facts);
     const Fact<Message> started = worker_->answer(deadline);
     worker_->add_failure_to(rank.failures);
-    facts.world_size = started.map([](const Message& message) { return to_int(message.at(2)).value_or(0); });
-    if (!started) return;
+    if (!started) {
+        facts.world_size = tl::unexpected(started.error());
+        return;
+    }
+    facts = unpack<MpiFacts>(started->front());
     started_ = true;
-    if (launcher_size_ == 0 || *facts.world_size == launcher_size_) rank_ = to_int(started->at(1));
-    if (const auto cpus = CpuSet::parse(started->at(3)); cpus && !cpus->empty()) facts.cpus_after_init = *cpus;
-    add_named_values(facts.readings, *started, 4);
+    if (launcher_size_ == 0 || facts.world_size == launcher_size_) rank_ = unpack<int>(started->at(1));
 }
 
 void MpiProbe::abandon(Seconds grace) { left_until_ = Deadline::after(on_first_node_ ? Seconds{0} : grace); }

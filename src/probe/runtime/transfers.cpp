@@ -1,14 +1,12 @@
 #include "probe/runtime/transfers.h"
 
-#include "base/lists.h"
-#include "worker/transfer_message.h"
+#include "probe/runtime/gpu_runtime.h"
 
 namespace stepcheck {
 namespace {
 
-Transfer setup_ending(int number, const char* outcome, std::string detail) {
+Transfer setup_ending(int number, Outcome outcome, std::string detail) {
     Transfer transfer;
-    transfer.stage = "setup";
     transfer.from = number;
     transfer.outcome = outcome;
     transfer.detail = std::move(detail);
@@ -18,7 +16,7 @@ Transfer setup_ending(int number, const char* outcome, std::string detail) {
 /// The device that a rank tests with. Of several it takes one by its local id, as most programs do.
 Fact<int> usable_device(const Rank& rank, const GpuChoice& gpu, const Environment& environment,
                         const Deadline& deadline) {
-    if (rank.mpi.overrides.contains("MPICH_GPU_SUPPORT_ENABLED")) {
+    if (rank.mpi.overrides.has(cray_gpu_switch)) {
         return unknown("without a GTL that loads, MPI could be started only with GPU support off");
     }
     if (!rank.devices) return tl::unexpected(rank.devices.error());
@@ -39,33 +37,29 @@ std::vector<Transfer> exchange_device_buffers(MpiProbe& mpi, const Rank& rank, i
     Worker* const worker = mpi.running();
     if (worker == nullptr) {
         const Fact<int>& size = rank.mpi.world_size;
-        return {setup_ending(number, "skipped", size ? "MPI has stopped" : size.error().reason)};
+        return {setup_ending(number, Outcome::skipped, size ? "MPI has stopped" : size.error().reason)};
     }
     if (rank.mpi.world_size == 1 || !mpi.rank()) {
-        return {setup_ending(number, "skipped", "it takes two ranks or more in one MPI job")};
+        return {setup_ending(number, Outcome::skipped, "it takes two ranks or more in one MPI job")};
     }
 
     const Fact<int> device = usable_device(rank, gpu, environment, deadline.within(patience * 4));
     const bool has_time = deadline.remaining() > patience;
     // The worker gives up a little before we give up on the worker.
-    Message order{"transfers", std::to_string(deadline.remaining().count() * 0.95), std::to_string(patience.count())};
+    TransferOrder order{deadline.remaining().count() * 0.95, patience.count(), std::nullopt, gpu};
     std::vector<Transfer> transfers;
-    if (device) {
-        append(order, {std::to_string(*device), gpu.api});
-        append(order, gpu.libraries);
-    } else {
-        transfers.push_back(setup_ending(number, "skipped", device.error().reason));
-    }
-    Fact<Message> answer = worker->ask(order, deadline);
+    if (device) order.device = *device;
+    if (!device) transfers.push_back(setup_ending(number, Outcome::skipped, device.error().reason));
+    Fact<Message> answer = worker->ask({"transfers", pack(order)}, deadline);
     for (; answer && answer->front() == "transfer"; answer = worker->answer(deadline)) {
-        transfers.push_back(transfer_in(*answer));
+        transfers.push_back(unpack<Transfer>(answer->at(1)));
     }
     if (answer && answer->front() == "done") return transfers;
 
     if (!answer) {
         const bool timed_out = worker->failure().value_or(WorkerFailure{}).timed_out;
-        const char* const lateness = has_time && interrupting_signal() == 0 ? "hung" : "skipped";
-        transfers.push_back(setup_ending(number, timed_out ? lateness : "crashed", answer.error().reason));
+        const Outcome lateness = has_time && interrupting_signal() == 0 ? Outcome::hung : Outcome::skipped;
+        transfers.push_back(setup_ending(number, timed_out ? lateness : Outcome::crashed, answer.error().reason));
     }
     mpi.abandon(patience * 2);
     return transfers;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "probe/runtime/gpu_runtime.h"
 #include "probe/runtime/mpi.h"
+#include "worker/orders.h"
 
 namespace stepcheck {
 

@@ -2,10 +2,8 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "model/mpi_names.h"
+#include "model/library_kinds.h"
+#include "model/mpi_kinds.h"
 #include "os/files.h"
 #include "probe/software/loader/offload.h"
 #include "probe/software/python.h"
@@ -77,14 +75,13 @@ void adopt_file(App& app, const Environment& environment, const std::string& pat
 
 void name_key_libraries(App& app) {
     for (const Library& library : app.linkage->libraries) {
-        const std::string name = base_name(library.name);
         const auto offer = [&](std::string& slot, bool matches) {
             if (matches && slot.empty()) slot = library.path;
         };
-        offer(app.hip_library, name.starts_with("libamdhip64"));
-        offer(app.mpi_library, mpi_file_kind(name) != MpiFile::none);
-        offer(app.gtl_library, name.starts_with("libmpi_gtl"));
-        offer(app.rccl_library, name.starts_with("librccl.so"));
+        offer(app.hip_library, is_hip(library.name));
+        offer(app.mpi_library, mpi_file_kind(library.name) != MpiFile::none);
+        offer(app.gtl_library, is_gtl(library.name));
+        offer(app.rccl_library, is_rccl(library.name));
     }
 }
 
@@ -94,9 +91,7 @@ bool lies_under(const std::string& real_file, const std::string& directory) {
 }
 
 bool uses_gpu_runtime(const Library& library) {
-    return any(library.needed, [](const std::string& name) {
-        return name.starts_with("libamdhip64") || name.starts_with("libomptarget");
-    });
+    return any(library.needed, is_hip) || any(library.needed, is_llvm_offload);
 }
 
 bool defines_versions(const std::string& path, const std::vector<std::string>& versions) {
@@ -147,7 +142,7 @@ bool may_load(const Environment& environment, const App& app, const std::string&
     const auto library =
         std::find_if(libraries.begin(), libraries.end(), [&](const Library& l) { return l.path == path; });
     if (library == libraries.end() || !library->found()) return false;
-    if (library->found_by == "LD_PRELOAD" || library->found_by == "ld.so.cache") return true;
+    if (library->found_by == FoundBy::preload || library->found_by == FoundBy::cache) return true;
 
     std::vector<std::string> trusted = environment.list("LD_LIBRARY_PATH");
     const std::string directory = real_path(directory_name(path)).value_or("");
@@ -167,14 +162,14 @@ bool may_load(const Environment& environment, const App& app, const std::string&
 std::vector<DeviceCode> find_device_code(const Linkage& linkage, const std::vector<RocmInstall>& installs) {
     std::vector<DeviceCode> found;
     for (const Library& library : linkage.libraries) {
-        if (!library.found() || (!uses_gpu_runtime(library) && library.found_by != "program")) continue;
+        if (!library.found() || (!uses_gpu_runtime(library) && library.found_by != FoundBy::program)) continue;
         DeviceCode code{library.name, false, read_device_code(library.path)};
         if (code.bundles ? code.bundles->empty() : !uses_gpu_runtime(library)) continue;
         const auto holds_it = [&](const RocmInstall& install) {
             return library.real_path.starts_with(install.library_directory + "/");
         };
         code.is_vendors =
-            library.found_by != "program" && !contains(library.name, "libtorch") && any(installs, holds_it);
+            library.found_by != FoundBy::program && !contains(library.name, "libtorch") && any(installs, holds_it);
         found.push_back(std::move(code));
     }
     return found;

@@ -3,9 +3,6 @@
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "os/files.h"
 #include "probe/process/flux.h"
 #include "probe/software/loader/resolver.h"
@@ -14,7 +11,7 @@ namespace stepcheck {
 namespace {
 
 bool has_variable_starting(const Environment& environment, std::string_view prefix) {
-    return any(environment.variables(), [&](const auto& entry) { return entry.first.starts_with(prefix); });
+    return any(environment, [&](const auto& entry) { return entry.first.starts_with(prefix); });
 }
 
 const std::vector<std::string> rccl_default_plugins{"librccl-net.so", "libnccl-net.so"};

@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/app.h"
 #include "model/shell.h"
 

@@ -3,8 +3,6 @@
 #include <array>
 #include <clocale>
 
-#include "base/text.h"
-
 namespace stepcheck {
 namespace {
 

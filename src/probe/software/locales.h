@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "base/environment.h"
 #include "model/shell.h"
 
 namespace stepcheck {

@@ -6,9 +6,6 @@
 #include <ctime>
 
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "os/files.h"
 #include "probe/software/loader/resolver.h"
 

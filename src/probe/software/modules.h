@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/shell.h"
 
 namespace stepcheck {

@@ -1,9 +1,6 @@
 #include "probe/software/mpi_choice.h"
 
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "model/mpi_names.h"
+#include "model/library_kinds.h"
 #include "os/files.h"
 #include "probe/node/nvidia.h"
 #include "probe/software/app.h"
@@ -28,31 +25,34 @@ std::string first_existing_file(const std::vector<std::string>& directories, con
 }
 
 std::optional<MpiChoice> choice_of_modules(const Environment& environment) {
-    const std::string last = last_mpi_module(environment.list("LOADEDMODULES"));
-    if (last.empty()) return std::nullopt;
-    if (is_open_mpi_module(last)) return MpiChoice{"module", "openmpi", ""};
-    if (last == "cray-mpich") return MpiChoice{"module", "mpich", ""};
+    const std::optional<MpiIdentity> last = last_mpi_module(environment.list("LOADEDMODULES"));
+    if (!last) return std::nullopt;
+    if (last->kind == MpiKind::open_mpi) return MpiChoice{MpiSource::module, MpiFamily::openmpi};
+    if (last->is_cray()) return MpiChoice{MpiSource::module, MpiFamily::mpich};
     // These share a soname, which is not that of Debian's MPICH or Cray's.
-    return MpiChoice{"module", "mpich", first_existing_file(environment.list("LD_LIBRARY_PATH"), "libmpi.so.12")};
+    const Library library = find_library({"libmpi.so.12"}, environment);
+    return MpiChoice{MpiSource::module, MpiFamily::mpich,
+                     library.found_by == FoundBy::library_path ? library.path : ""};
 }
 
 /// Conda's programs find its libraries through their RPATH, which our worker lacks.
 std::optional<MpiChoice> choice_of_conda(const Environment& environment) {
     const std::optional<std::string> prefix = environment.get("CONDA_PREFIX");
     if (!prefix) return std::nullopt;
-    for (const auto& [family, soname] : {std::pair("openmpi", "libmpi.so.40"), {"mpich", "libmpi.so.12"}}) {
+    for (const auto& [family, soname] :
+         {std::pair(MpiFamily::openmpi, "libmpi.so.40"), {MpiFamily::mpich, "libmpi.so.12"}}) {
         const std::string library = first_existing_file({*prefix + "/lib"}, soname);
-        if (!library.empty()) return MpiChoice{"conda", family, library};
+        if (!library.empty()) return MpiChoice{MpiSource::conda, family, library};
     }
     return std::nullopt;
 }
 
 MpiChoice choice_of_launcher(const Environment& environment) {
-    const std::string pmi = offered_pmi(environment);
-    if (environment.has("OMPI_COMM_WORLD_RANK")) return {"launcher", "openmpi", ""};
-    if (environment.has("MPI_LOCALRANKID")) return {"launcher", "mpich", ""};
-    if (pmi != "none") return {"launcher", pmi == "pmix" ? "openmpi" : "mpich", ""};
-    return {"default", path_exists(worker_path("mpi-openmpi")) ? "openmpi" : "mpich", ""};
+    const Pmi pmi = offered_pmi(environment);
+    if (environment.has("OMPI_COMM_WORLD_RANK")) return {MpiSource::launcher, MpiFamily::openmpi};
+    if (environment.has("MPI_LOCALRANKID")) return {MpiSource::launcher, MpiFamily::mpich};
+    if (pmi != Pmi::none) return {MpiSource::launcher, pmi == Pmi::pmix ? MpiFamily::openmpi : MpiFamily::mpich};
+    return {MpiSource::fallback, path_exists(worker_path("mpi-openmpi")) ? MpiFamily::openmpi : MpiFamily::mpich};
 }
 
 MpiChoice choice_of_environment(const Environment& environment) {
@@ -66,10 +66,11 @@ MpiChoice choice_of_program(const Environment& environment, const App& app) {
     if (kind == MpiFile::standard_abi) {
         // No worker fits it, so the environment's MPI carries the messages.
         const MpiChoice carrier = choice_of_environment(environment);
-        return {"program", carrier.family, carrier.preload, false};
+        return {MpiSource::program, carrier.family, carrier.preload, false};
     }
     const bool loadable = worker_may_preload(environment, app, app.mpi_library);
-    return {"program", kind == MpiFile::open_mpi ? "openmpi" : "mpich", loadable ? app.mpi_library : "", loadable};
+    return {MpiSource::program, kind == MpiFile::open_mpi ? MpiFamily::openmpi : MpiFamily::mpich,
+            loadable ? app.mpi_library : "", loadable};
 }
 
 /// The job's GTL, after the HIP through which it may find what it needs.
@@ -99,10 +100,10 @@ MpiChoice choose_mpi(const Environment& environment, const std::optional<App>& a
     return choice_of_environment(environment);
 }
 
-std::string offered_pmi(const Environment& environment) {
-    if (environment.has("PMIX_RANK")) return "pmix";
-    if (environment.has("PMI_CONTROL_PORT")) return "cray_shasta";
-    return environment.has("PMI_FD") || environment.has("PMI_PORT") ? "pmi2" : "none";
+Pmi offered_pmi(const Environment& environment) {
+    if (environment.has("PMIX_RANK")) return Pmi::pmix;
+    if (environment.has("PMI_CONTROL_PORT")) return Pmi::cray_shasta;
+    return environment.has("PMI_FD") || environment.has("PMI_PORT") ? Pmi::pmi2 : Pmi::none;
 }
 
 std::string installed_gtl(const Environment& environment, const std::optional<App>& app) {
@@ -125,13 +126,13 @@ std::string installed_gtl(const Environment& environment, const std::optional<Ap
 }
 
 MpiChoice with_gtl(MpiChoice choice, const Environment& environment, const std::optional<App>& app) {
-    if (environment.text("MPICH_GPU_SUPPORT_ENABLED") != "1" || choice.family != "mpich") return choice;
+    if (!cray_gpu_support_is_on(environment) || choice.family != MpiFamily::mpich) return choice;
     const auto linkage_of = [&](const MpiChoice& one) {
         return resolve_libraries(worker_path(one.worker()), one.worker_environment(environment)).value_or(Linkage{});
     };
     const Linkage plain = linkage_of(choice);
     const auto is_cray = [](const Library& library) { return mpi_file_kind(library.name) == MpiFile::cray; };
-    if (!any(plain.libraries, is_cray) || plain.find("libmpi_gtl") != nullptr) return choice;
+    if (!any(plain.libraries, is_cray) || plain.find(gtl_stem) != nullptr) return choice;
 
     MpiChoice extended = choice;
     extended.gtl = gtl_of_job(environment, app);

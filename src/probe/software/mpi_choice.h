@@ -4,20 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/app.h"
+#include "model/mpi_kinds.h"
 
 namespace stepcheck {
 
 /// Which MPI the job would use, and how a worker gets to load it.
 struct MpiChoice {
-    std::string chosen_by;           ///< As in MpiSetup.
-    std::string family;              ///< "openmpi" or "mpich". Each has a worker.
-    std::string preload;             ///< A library of that family that takes the place of the worker's own.
+    MpiSource chosen_by = MpiSource::none;
+    MpiFamily family = MpiFamily::mpich;
+    std::string preload{};           ///< A library of that family that takes the place of the worker's own.
     bool worker_loads_it = true;     ///< False where the program's library is one that we may not run.
     std::vector<std::string> gtl{};  ///< Cray's GTL and what it needs, to be preloaded too.
 
-    std::string worker() const { return "mpi-" + family; }
+    std::string worker() const { return "mpi-" + to_string(family); }
     Environment worker_environment(Environment environment) const;
     STEPCHECK_RECORD(MpiChoice, chosen_by, family, preload, worker_loads_it, gtl)
 };
@@ -25,8 +25,7 @@ struct MpiChoice {
 /// By the program, then the modules, then an active conda environment, then the launcher. Every rank calls it.
 MpiChoice choose_mpi(const Environment& environment, const std::optional<App>& app);
 
-/// What the launcher offers MPI, by the name that srun's --mpi has for it.
-std::string offered_pmi(const Environment& environment);
+Pmi offered_pmi(const Environment& environment);
 
 /// The GTL that is installed with the program's Cray MPICH, else the one that the loader finds, else the module's.
 /// Empty if there is none.

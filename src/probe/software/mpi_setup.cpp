@@ -1,6 +1,6 @@
 #include "probe/software/mpi_setup.h"
 
-#include "base/path.h"
+#include "model/library_kinds.h"
 #include "os/files.h"
 #include "probe/software/app.h"
 #include "probe/software/loader/resolver.h"
@@ -34,7 +34,7 @@ std::optional<Gtl> read_gtl(const std::string& path, const Environment& environm
 HipAbi hip_abi_beside_gtl(const Linkage& linkage) {
     for (const Library& library : linkage.libraries) {
         const HipAbi abi = hip_abi_in(library.needed);
-        if (abi != HipAbi::none && !base_name(library.name).starts_with("libmpi_gtl")) return abi;
+        if (abi != HipAbi::none && !is_gtl(library.name)) return abi;
     }
     return HipAbi::none;
 }
@@ -56,14 +56,14 @@ std::string release_fitting(const Gtl& gtl, HipAbi abi, const Environment& envir
 }
 
 void add_gtl(MpiSetup& setup, const Linkage& linkage, const Environment& environment, const Software& software) {
-    if (const Library* const gtl = linkage.find("libmpi_gtl")) {
+    if (const Library* const gtl = linkage.find(gtl_stem)) {
         setup.gtl = describe_gtl(*gtl, linkage);
-        setup.gtl_is_preloaded = gtl->found_by == "LD_PRELOAD";
+        setup.gtl_is_preloaded = gtl->found_by == FoundBy::preload;
         if (!gtl->found()) setup.gtl->path = gtl->name;
     } else if (const std::string path = installed_gtl(environment, software.app); !path.empty()) {
         setup.spare_gtl = read_gtl(path, environment);
     }
-    if (setup.chosen_by == "program") {
+    if (setup.chosen_by == MpiSource::program) {
         setup.hip_major = hip_abi_beside_gtl(linkage);
         // What the program has loaded serves a preloaded GTL too.
         if (setup.spare_gtl && setup.spare_gtl->hip_major == setup.hip_major) setup.spare_gtl->finds_hip = true;
@@ -95,17 +95,13 @@ void add_ucx(MpiSetup& setup, const Linkage& linkage, const Environment& environ
     }
 }
 
-std::string own_launcher(const std::string& library, const std::string& family) {
+std::string own_launcher(const std::string& library, MpiFamily family) {
     const std::size_t end = library.rfind("/lib", library.rfind('/') - 1);
     if (end == std::string::npos) return "";
     // Where a distribution has both families, the plain name belongs to either.
     const std::string plain = library.substr(0, end) + "/bin/mpiexec";
-    if (path_exists(plain + "." + family)) return plain + "." + family;
+    if (path_exists(plain + "." + to_string(family))) return plain + "." + to_string(family);
     return path_exists(plain) ? plain : "";
-}
-
-bool is_gpu_runtime_name(const std::string& name) {
-    return name.starts_with("libamdhip64") || name.starts_with("libhsa-runtime64") || name.starts_with("libcuda");
 }
 
 void add_library_facts(MpiSetup& setup, const App& program, const MpiChoice& choice, const Environment& environment,
@@ -116,9 +112,8 @@ void add_library_facts(MpiSetup& setup, const App& program, const MpiChoice& cho
     setup.library = library->real_path;
     setup.is_optional = library->is_optional;
     setup.launcher = own_launcher(setup.library, choice.family);
-    std::copy_if(library->needed.begin(), library->needed.end(), std::back_inserter(setup.gpu_libraries),
-                 is_gpu_runtime_name);
-    if (choice.family == "openmpi") {
+    setup.gpu_libraries = filtered(library->needed, is_gpu_runtime);
+    if (choice.family == MpiFamily::openmpi) {
         add_ucx(setup, linkage, environment);
     } else {
         add_gtl(setup, linkage, environment, software);
@@ -131,14 +126,13 @@ MpiSetup probe_mpi_setup(const Environment& environment, const Software& softwar
     const MpiChoice choice = choose_mpi(environment, software.app);
     MpiSetup setup;
     setup.chosen_by = choice.chosen_by;
-    if (choice.chosen_by.empty()) return setup;
+    if (choice.chosen_by == MpiSource::none) return setup;
     setup.worker_loads_it = choice.worker_loads_it;
     setup.pmi = offered_pmi(environment);
-    setup.switches =
-        environment.only({"MPICH_GPU_SUPPORT_ENABLED", "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM",
-                          "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS", "UCX_MODULES", "OMPI_MCA_pml",
-                          "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
-    if (choice.chosen_by == "program") {
+    setup.switches = environment.only({cray_gpu_switch, "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM",
+                                       "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS", "UCX_MODULES",
+                                       "OMPI_MCA_pml", "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
+    if (choice.chosen_by == MpiSource::program) {
         add_library_facts(setup, *software.app, choice, environment, software);
     } else if (const std::string worker = worker_path(choice.worker()); path_exists(worker)) {
         const App stand_in = inspect_app(choice.worker_environment(environment), worker);

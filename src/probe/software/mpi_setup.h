@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/environment.h"
 #include "model/software.h"
 
 namespace stepcheck {

@@ -1,7 +1,5 @@
 #include "probe/software/python.h"
 
-#include "base/lists.h"
-#include "base/path.h"
 #include "os/files.h"
 
 namespace stepcheck {
@@ -73,11 +71,11 @@ void inspect_torch(PythonEnvironment& python) {
     };
     if (const std::string version = assigned_value(text, "__version__"); !version.empty()) torch.version = version;
     if (built_for("hip", "/lib/libtorch_hip.so")) {
-        python.torch_build = "ROCm";
+        python.torch_build = TorchBuild::rocm;
     } else if (built_for("cuda", "/lib/libtorch_cuda.so")) {
-        python.torch_build = "CUDA";
+        python.torch_build = TorchBuild::cuda;
     } else if (!text.empty()) {
-        python.torch_build = "CPU";
+        python.torch_build = TorchBuild::cpu;
     }
 }
 
@@ -143,7 +141,7 @@ std::vector<std::string> packages_named_in(const std::string& script, const Pyth
 
 LoadOptions python_extensions(const PythonEnvironment& python) {
     LoadOptions options;
-    if (python.torch_build == "ROCm") add_torch_libraries(options, python.packages.at("torch").directory);
+    if (python.torch_build == TorchBuild::rocm) add_torch_libraries(options, python.packages.at("torch").directory);
     if (python.packages.contains("mpi4py")) add_mpi4py_extension(options, python.packages.at("mpi4py").directory);
     return options;
 }

@@ -4,9 +4,6 @@
 
 #include <cerrno>
 
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "os/files.h"
 #include "probe/software/loader/resolver.h"
 
@@ -49,7 +46,7 @@ RocmTool locate_tool(const Environment& environment, const RocmInstall* home, co
     return tool;
 }
 
-RocmChoice choice_of(const std::string& by, const std::string& what, const RocmInstall* install, bool is_default) {
+RocmChoice choice_of(ChosenBy by, const std::string& what, const RocmInstall* install, bool is_default) {
     if (install == nullptr) return {by, what, "", std::nullopt, is_default};
     return {by, what, install->prefix, install->version(), is_default};
 }
@@ -114,11 +111,11 @@ std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const 
     std::vector<RocmChoice> choices;
     for (const Module& module : modules) {
         if (module.name != "rocm") continue;
-        RocmChoice& choice = choices.emplace_back(choice_of("module", module.full_name(), nullptr, false));
+        RocmChoice& choice = choices.emplace_back(choice_of(ChosenBy::module, module.full_name(), nullptr, false));
         if (module.release() != Version{}) choice.version = module.release();
     }
-    for (const char* const variable : {"ROCM_PATH", "HIP_PATH"}) {
-        const std::string path = environment.text(variable);
+    for (const ChosenBy variable : {ChosenBy::rocm_path, ChosenBy::hip_path}) {
+        const std::string path = environment.text(to_string(variable));
         if (!path.empty()) choices.push_back(choice_of(variable, path, finder.at(path), false));
     }
     std::vector<std::string> programs = mapped(tools, [](const RocmTool& tool) { return tool.path; });
@@ -126,14 +123,15 @@ std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const 
     for (const std::string& program : programs) {
         const RocmInstall* const install = program.empty() ? nullptr : finder.of_file(program);
         const auto same = [&](const RocmChoice& other) {
-            return other.by == "PATH" && other.prefix == install->prefix;
+            return other.by == ChosenBy::path && other.prefix == install->prefix;
         };
         if (install == nullptr || any(choices, same)) continue;
-        choices.push_back(
-            choice_of("PATH", program, install, program.starts_with("/usr/bin/") || program.starts_with("/bin/")));
+        choices.push_back(choice_of(ChosenBy::path, program, install,
+                                    program.starts_with("/usr/bin/") || program.starts_with("/bin/")));
     }
     if (const Library hip = find_library(hip_sonames, environment); hip.found()) {
-        choices.push_back(choice_of("loader", hip.path, finder.of_file(hip.path), hip.found_by != "LD_LIBRARY_PATH"));
+        choices.push_back(
+            choice_of(ChosenBy::loader, hip.path, finder.of_file(hip.path), hip.found_by != FoundBy::library_path));
     }
     return choices;
 }

@@ -1,9 +1,7 @@
 #include "probe/software/rocm_install.h"
 
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/text.h"
+#include "model/library_kinds.h"
 #include "os/files.h"
 #include "probe/software/python.h"
 
@@ -19,18 +17,13 @@ std::optional<Version> numbers_in_file_name(const std::string& path) {
     return numbers ? std::optional(*numbers) : std::nullopt;
 }
 
-bool carries_hip_version(const std::string& path) {
-    const std::string name = base_name(path);
-    return name.starts_with("libamdhip64") || name.starts_with("libhiprtc");
-}
-
 /// AMD's packages end a library's name in the release, as 60301 for 6.3.1. In other builds of HIP that field is a
 /// build number, which can be told apart because it does not repeat the first two.
 std::optional<Version> release_in_file_name(const std::string& path) {
     const std::optional<Version> numbers = numbers_in_file_name(path);
     if (!numbers || numbers->patch < 30000) return std::nullopt;
     const Version release{numbers->patch / 10000, numbers->patch / 100 % 100, numbers->patch % 100};
-    if (carries_hip_version(path) && !same_series(release, *numbers)) return std::nullopt;
+    if (is_named(path, {hip_stem, "libhiprtc"}) && !same_series(release, *numbers)) return std::nullopt;
     return release;
 }
 
@@ -83,11 +76,12 @@ Fact<Version> wheel_release(const std::string& prefix) {
     return Version::parse(at == std::string::npos ? "" : version.substr(at + 5));
 }
 
-std::string rocm_layout_of(const std::string& prefix) {
-    if (path_exists(prefix + "/conda-meta")) return "conda";
-    if (base_name(prefix).starts_with("_rocm_sdk") || path_exists(prefix + "/share/therock")) return "TheRock";
-    if (directory_name(prefix).ends_with("-packages")) return "wheel";
-    return prefix == "/usr" ? "distribution" : "classic";
+RocmLayout rocm_layout_of(const std::string& prefix) {
+    if (path_exists(prefix + "/conda-meta")) return RocmLayout::conda;
+    if (base_name(prefix).starts_with("_rocm_sdk") || path_exists(prefix + "/share/therock"))
+        return RocmLayout::therock;
+    if (directory_name(prefix).ends_with("-packages")) return RocmLayout::wheel;
+    return prefix == "/usr" ? RocmLayout::distribution : RocmLayout::classic;
 }
 
 void locate_hip(RocmInstall& install) {
@@ -116,7 +110,7 @@ std::vector<VersionClaim> version_claims(const RocmTables& tables, const RocmIns
     const std::string hip = real_path(install.hip_library).value_or("");
     claim(base_name(hip), release_in_file_name(hip));
     // In conda .info/version is a package of its own, and can be of another release than the runtime.
-    if (install.layout == "conda") claim("conda-meta", conda_package_version(prefix));
+    if (install.layout == RocmLayout::conda) claim("conda-meta", conda_package_version(prefix));
     if (directory_name(prefix).ends_with("-packages")) claim("the wheel's version", wheel_release(prefix));
     claim(".info/version", read_value(prefix + "/.info/version").and_then(Version::parse));
     if (!claims.empty()) return claims;
@@ -124,7 +118,7 @@ std::vector<VersionClaim> version_claims(const RocmTables& tables, const RocmIns
     claim("rocm_version.h", version_in_definitions(prefix + "/include/rocm-core/rocm_version.h", "ROCM_VERSION"));
     claim("the directory's name", release_in_prefix_name(prefix));
     // From TheRock on, HIP's version says nothing of the release.
-    if (!claims.empty() || install.layout == "TheRock" || hip.empty()) return claims;
+    if (!claims.empty() || install.layout == RocmLayout::therock || hip.empty()) return claims;
     std::optional<Version> build = numbers_in_file_name(hip);
     if (!build || build->patch == 0) {
         const Fact<Version> recorded = version_in_definitions(prefix + "/share/hip/version", "HIP_VERSION");
@@ -152,16 +146,6 @@ std::string prefix_above(const std::string& directory) {
     return prefix == "/" ? "/usr" : prefix;
 }
 
-/// The monitoring and tracing libraries are left out: a second copy of those is common and harmless.
-bool is_release_bound(const std::string& path) {
-    static const std::vector<std::string> stems{
-        "libamdhip64",  "libhsa-runtime64", "libamd_comgr", "libhiprtc",  "librocblas",   "librocsolver",
-        "librocsparse", "librocfft",        "librocrand",   "libhipblas", "libhipsolver", "libhipsparse",
-        "libhipfft",    "libhiprand",       "libMIOpen",    "librccl.so", "libtorch_hip"};
-    const std::string name = base_name(path);
-    return any(stems, [&](const std::string& stem) { return name.starts_with(stem); });
-}
-
 }  // namespace
 
 const RocmInstall* RocmFinder::at(const std::string& prefix) {
@@ -181,7 +165,7 @@ const RocmInstall* RocmFinder::at(const std::string& prefix) {
 const RocmInstall* RocmFinder::of_file(const std::string& path) {
     // A link in /usr/bin or in a Spack view belongs where it leads, unless it is in an installation that names itself.
     const RocmInstall* const around = at(prefix_above(real_path(directory_name(path)).value_or(path)));
-    const bool names_itself = around != nullptr && around->layout != "distribution" && around->version();
+    const bool names_itself = around != nullptr && around->layout != RocmLayout::distribution && around->version();
     if (names_itself) return around;
     const RocmInstall* const target = at(prefix_above(directory_name(real_path(path).value_or(path))));
     return target != nullptr ? target : around;
@@ -219,7 +203,7 @@ std::vector<RocmPart> RocmFinder::parts_of(const Linkage& linkage) {
         const auto build = tables_.release_of_hip.find(numbers_in_file_name(library.real_path).value_or(Version{}));
         const RocmInstall* const install = of_file(library.path);
         if (build != tables_.release_of_hip.end() && !same_series(build->second, release->version) &&
-            (install == nullptr || install->layout != "TheRock")) {
+            (install == nullptr || install->layout != RocmLayout::therock)) {
             release->version = build->second;
         }
         parts.push_back({base_name(library.name), library.path, library.found_by, *release});

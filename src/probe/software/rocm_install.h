@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "model/linkage.h"
 #include "probe/software/rocm_tables.h"
 
 namespace stepcheck {

@@ -1,6 +1,5 @@
 #include "probe/software/rocm_tables.h"
 
-#include "base/lists.h"
 #include "os/toml.h"
 
 namespace stepcheck {

@@ -1,7 +1,6 @@
 #include "probe/software/software.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/files.h"
 #include "probe/node/kfd.h"
 #include "probe/process/shell_job.h"
@@ -97,7 +96,8 @@ void add_app_details(Software& software, const Environment& environment) {
 const RocmInstall* expected_install(const Software& software, RocmFinder& finder) {
     if (!software.rocm_path_prefix.empty()) return finder.at(software.rocm_path_prefix);
     const RocmInstall* const runtime = software.rocm ? finder.at(software.rocm->prefix) : nullptr;
-    const bool is_whole = runtime != nullptr && runtime->layout != "distribution" && runtime->layout != "wheel";
+    const bool is_whole =
+        runtime != nullptr && runtime->layout != RocmLayout::distribution && runtime->layout != RocmLayout::wheel;
     return is_whole || !software.host_rocm ? runtime : finder.at(software.host_rocm->prefix);
 }
 

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/software.h"
 
 namespace stepcheck {

@@ -2,7 +2,6 @@
 
 #include "base/lists.h"
 #include "base/secrets.h"
-#include "base/text.h"
 
 namespace stepcheck {
 namespace {
@@ -73,9 +72,9 @@ bool is_withheld_variable(const std::string& name) {
 
 }  // namespace
 
-Environment::Variables allowed_variables(const Environment& environment) {
-    Environment::Variables allowed;
-    for (const auto& variable : environment.variables()) {
+Environment allowed_variables(const Environment& environment) {
+    Environment allowed;
+    for (const auto& variable : environment) {
         if (is_listed_variable(variable.first) && !is_withheld_variable(variable.first)) allowed.insert(variable);
     }
     return allowed;

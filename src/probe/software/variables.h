@@ -6,6 +6,6 @@ namespace stepcheck {
 
 /// The variables that a snapshot may hold: those that steer ROCm, MPI, the loader and the locale. It has none that
 /// could be a credential, and none that differs between the ranks or the nodes of a step.
-Environment::Variables allowed_variables(const Environment& environment);
+Environment allowed_variables(const Environment& environment);
 
 }  // namespace stepcheck

@@ -1,7 +1,6 @@
 #include "report/html/drawing.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "report/html/shapes.h"
 
@@ -91,7 +90,7 @@ private:
         const CpuSet& cpus = hardware_.cores[core];
         const std::vector<int>& users = users_[core];
         const bool reserved = sketch_.reserved.intersects(cpus);
-        const std::string name = strfmt("core {} (CPUs {}){}", core, to_string(cpus), reserved ? ", reserved" : "");
+        const std::string name = strfmt("core {} (CPUs {}){}", core, cpus, reserved ? ", reserved" : "");
         const Markup number = text_at(box.x + 3, box.y + 10, "tiny", std::to_string(core));
         const auto cell = [&](Mark mark, const std::string& state, const std::string& label) {
             const std::string colour = mark == Mark::own_core ? colours_[users.front()] : "";
@@ -128,7 +127,7 @@ private:
     }
 
     Markup nic_label(const Nic& nic, const Box& box) const {
-        Markup parts = tooltip(strfmt("NIC {} at {}", nic.name, to_string(nic.pci)));
+        Markup parts = tooltip(strfmt("NIC {} at {}", nic.name, nic.pci));
         for (const auto& [gcd, gpu] : geometry_.gpus) {
             if (nearest_nic(hardware_, hardware_.gpus[gcd]) == &nic) parts += curve(gpu, box, "link");
         }
@@ -172,7 +171,7 @@ private:
         const std::string colour = chip.positions.size() == 1 ? colours_[chip.positions.front()] : "several";
         const std::string label = ranks_at(chip.positions);
         const std::size_t room = 19 - 2 * badge_count(chip);
-        parts += tooltip(strfmt("{}: CPUs {}{}", shorten(label, 200), to_string(cpus),
+        parts += tooltip(strfmt("{}: CPUs {}{}", shorten(label, 200), cpus,
                                 chip.gcds.empty() ? "" : ", GCD " + join_numbers(chip.gcds)));
         parts += wires(chip, box) + rectangle(box, "chip " + colour);
         parts += text_in(box, 6, "strong", label.size() <= room ? label : counted(count_of(chip.positions), "rank"));

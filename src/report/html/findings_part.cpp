@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {

@@ -1,7 +1,5 @@
 #include "report/html/geometry.h"
 
-#include "base/lists.h"
-
 namespace stepcheck {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "report/html/drawing.h"
 #include "report/html/findings_part.h"
 #include "report/text/findings_view.h"

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "derive/resources.h"
 

@@ -26,7 +26,7 @@ std::string gpu_fields(const RankRef& ref, bool labelled) {
         if (gpu.gcd < 0) return bus + "(GCD?/CCD?)";
         return strfmt("{}(GCD{}/{})", bus, gpu.gcd, ccd_of(hardware, hardware.gpus[gpu.gcd].nearest_cpus));
     });
-    const std::string selection = lookup(ref.rank().variables, "ROCR_VISIBLE_DEVICES").value_or("N/A");
+    const std::string selection = ref.rank().variables.get("ROCR_VISIBLE_DEVICES").value_or("N/A");
     return strfmt(" - RT_GPU_ID {} - GPU_ID {} - Bus_ID {}", join_numbers(numbers_below(count_of(gpus))),
                   restore_uuids(selection, hardware, *ref.host), join(buses, ","));
 }

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/json_codec.h"
-#include "base/lists.h"
 #include "report/changes.h"
 #include "report/text/findings_view.h"
 
@@ -63,7 +62,7 @@ void write_diff_table(Output& out, const NamedReport& before, const NamedReport&
     if (!gone.findings.empty()) {
         out.line("Only in " + before.name, Style::bold);
         for (const Finding& finding : gone.findings) {
-            out.paragraph({{strfmt("{}[{}]: ", to_string(finding.severity), finding.id)}}, finding.summary, 4);
+            out.paragraph({{strfmt("{}[{}]: ", finding.severity, finding.id)}}, finding.summary, 4);
         }
         out.line();
     }

@@ -2,10 +2,8 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
-#include "base/path.h"
 #include "derive/gfx.h"
-#include "derive/software.h"
+#include "model/library_kinds.h"
 #include "report/properties.h"
 
 namespace stepcheck {
@@ -26,7 +24,7 @@ std::string version_sources(const RocmInstall& install) {
     for (const VersionClaim& claim : install.claims) {
         if (sources.empty()) sources.push_back(claim.source);
         if (claim.version != install.version())
-            sources.push_back(strfmt("but {} says {}", claim.source, to_string(claim.version)));
+            sources.push_back(strfmt("but {} says {}", claim.source, claim.version));
     }
     return join(sources, ", ");
 }
@@ -35,13 +33,13 @@ std::vector<Span> install_row(const RocmInstall& install) {
     const bool is_linked = !install.opt_path.empty() && install.opt_path != install.prefix;
     return {{is_linked ? install.opt_path + " -> " + install.prefix : install.prefix},
             {version_cell(install.version())},
-            {install.layout},
+            {to_string(install.layout)},
             {install.hip_library.empty() ? "none" : base_name(install.hip_library)},
             {version_sources(install)}};
 }
 
 std::vector<Span> choice_row(const RocmChoice& choice) {
-    return {{choice.by},
+    return {{to_string(choice.by)},
             {version_cell(choice.version)},
             {choice.what + (choice.is_default ? " (the system's default)" : "")}};
 }
@@ -64,7 +62,7 @@ std::vector<Span> library_row(const Software& software, const Library& library) 
     for (const RocmPart& part : software.rocm_parts) {
         if (part.path == library.path) release = to_string(part.release.version);
     }
-    return {{base_name(library.name)}, {library.found_by}, {release}, {library.path}};
+    return {{base_name(library.name)}, {to_string(library.found_by)}, {release}, {library.path}};
 }
 
 std::vector<Span> device_code_row(const DeviceCode& code) {
@@ -75,7 +73,8 @@ std::vector<Span> device_code_row(const DeviceCode& code) {
 void write_python_line(Output& out, const PythonEnvironment& python) {
     std::vector<std::string> packages;
     for (const auto& [name, package] : python.packages) {
-        const std::string build = name == "torch" && !python.torch_build.empty() ? " (" + python.torch_build + ")" : "";
+        const std::string build =
+            name == "torch" && python.torch_build != TorchBuild::none ? strfmt(" ({})", python.torch_build) : "";
         packages.push_back(std::string(trim(name + " " + package.version)) + build);
     }
     out.line(
@@ -155,7 +154,7 @@ void write_app_tables(Output& out, const Software& software, bool in_brief) {
     }
     DoctorRows rows;
     for (const Library& library : app.linkage->libraries) {
-        if (library.found_by != "program" && (!in_brief || is_notable_library(library)))
+        if (library.found_by != FoundBy::program && (!in_brief || is_notable_library(library)))
             rows.push_back(library_row(software, library));
     }
     const std::size_t count = std::max<std::size_t>(app.linkage->libraries.size(), 1) - 1;

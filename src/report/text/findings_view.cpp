@@ -4,7 +4,6 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
-#include "base/lists.h"
 
 namespace stepcheck {
 namespace {
@@ -42,7 +41,7 @@ std::string ranks_and_hosts(const std::vector<int>& ranks, const std::vector<std
 
 void write_findings(Output& out, const Report& report) {
     for (const Finding& finding : report.assessment.findings) {
-        out.paragraph({{strfmt("{}[{}]", to_string(finding.severity), finding.id), style_of(finding.severity)}, {": "}},
+        out.paragraph({{strfmt("{}[{}]", finding.severity, finding.id), style_of(finding.severity)}, {": "}},
                       finding.summary, 4);
         for (const std::string& line : finding.evidence) out.paragraph({{"  "}}, line, 4);
         for (const Consequence& consequence : finding.consequences) out.paragraph({{"  "}}, to_string(consequence), 4);

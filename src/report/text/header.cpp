@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "report/text/mpi_view.h"
 #include "report/text/software_view.h"
 
@@ -28,9 +27,10 @@ std::string step_summary(const Run& run) {
     const int hosts = count_of(run.snapshot.hosts);
     if (run.snapshot.command == "plan")
         return strfmt("Plan: {} on each node{}", counted(step.size, "rank"), threads_summary(run));
-    if (step.launcher.empty())
+    if (step.launcher == Launcher::none)
         return strfmt("No launcher: one process on {}{}", run.snapshot.hosts.front().name, threads_summary(run));
-    const std::string title = step.id.empty() ? step.launcher : (step.launcher == "srun" ? "Step " : "Job ") + step.id;
+    const std::string title =
+        step.id.empty() ? to_string(step.launcher) : (step.launcher == Launcher::srun ? "Step " : "Job ") + step.id;
     const int nodes = step.nodes > 0 || !step.whole_job ? step.nodes : hosts;
     return strfmt("{}: {}{}{}{}", title, counted(step.size, "rank"), nodes > 0 ? " on " + counted(nodes, "node") : "",
                   threads_summary(run), step.whole_job ? "" : "; this report is of one node");
@@ -50,7 +50,7 @@ std::string gpu_summary(const Hardware& hardware) {
     std::map<std::string, int> devices;
     int partitions = 1;
     for (const Gpu& gpu : hardware.gpus) {
-        const std::string name(trim((gpu.model.empty() ? gpu.vendor + " GPU" : gpu.model) + " " + gpu.gfx));
+        const std::string name(trim((gpu.model.empty() ? to_string(gpu.vendor) + " GPU" : gpu.model) + " " + gpu.gfx));
         devices[name] += gpu.partition == 0 ? 1 : 0;
         partitions = std::max(partitions, gpu.partition + 1);
     }

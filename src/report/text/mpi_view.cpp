@@ -3,8 +3,8 @@
 #include <array>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/gpu_aware.h"
+#include "derive/mpi_identity.h"
 #include "derive/transfers.h"
 
 namespace stepcheck {
@@ -33,8 +33,7 @@ std::vector<std::string> own_mpi_settings(const Run& run) {
         const MpiSetup& setup = node.software.mpi;
         const MpiFacts& facts = mpi_witness(node).mpi;
         if (!setup.gtl && gtl_in_use(setup) != nullptr && cray_gpu_support_is_on(node) && facts.world_size &&
-            worker_has_jobs_mpi(node) && gpu_support(node).is_cray() &&
-            !facts.overrides.contains("MPICH_GPU_SUPPORT_ENABLED")) {
+            worker_has_jobs_mpi(node) && gpu_support(node).is_cray() && !facts.overrides.has(cray_gpu_switch)) {
             settings.push_back("LD_PRELOAD=" + gtl_in_use(setup)->path);
         }
     }
@@ -43,7 +42,7 @@ std::vector<std::string> own_mpi_settings(const Run& run) {
 
 std::string library_path(const NodeClass& node) {
     const MpiSetup& setup = node.software.mpi;
-    return setup.chosen_by == "program" || worker_has_jobs_mpi(node) ? setup.library : "";
+    return setup.chosen_by == MpiSource::program || worker_has_jobs_mpi(node) ? setup.library : "";
 }
 
 void write_signals(Output& out, const GpuSupport& support) {
@@ -92,12 +91,12 @@ Json links_json(const LinkClass& links) {
 std::string mpi_summary(const Run& run) {
     const GpuSupport support = gpu_support(run);
     if (!support.mpi) return "MPI not loaded: " + support.reason;
-    return strfmt("{}, GPU-aware: {} ({})", support.mpi->title(), to_string(support.status), support.reason);
+    return strfmt("{}, GPU-aware: {} ({})", support.mpi->title(), support.status, support.reason);
 }
 
 Json mpi_json(const Run& run) {
     const GpuSupport support = gpu_support(run);
-    const MpiIdentity mpi = support.mpi.value_or(MpiIdentity{});
+    const MpiIdentity mpi = support.mpi.value_or(MpiIdentity{.name = ""});
     Json json{{"library", mpi.name},
               {"version", mpi.version},
               {"path", library_path(run.classes.front())},

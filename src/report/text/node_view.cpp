@@ -1,7 +1,6 @@
 #include "report/text/node_view.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/locality.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
@@ -70,7 +69,7 @@ Row placement_cells(const NodeClass& node, int i, Footnotes& notes) {
     const Rank& rank = node.ranks[i];
     const std::vector<SeenGpu> gpus = node.gpus[i].value_or(std::vector<SeenGpu>{});
     const std::vector<int> gcds = node.gcds_of(i);
-    const std::optional<std::string> selection = lookup(rank.variables, terms_of(hardware).variable);
+    const std::optional<std::string> selection = rank.variables.get(terms_of(hardware).variable);
     return {{notes.cell(to_string(rank.cpus))},
             {notes.cell(number_ranges(cores_of(hardware, rank.cpus)))},
             {notes.cell(number_ranges(l3_groups_of(hardware, rank.cpus)), 7)},
@@ -119,7 +118,7 @@ void write_ranks(Output& out, const NodeClass& node, const std::vector<int>& pos
         for (Row& row : rows) row[cpus_column].text.clear();
     }
     const Terms terms = terms_of(node.hardware);
-    out.table({">RANK", ">TASK", "CPUS", "CORES", ">L3", ">NUMA", terms.variable, ">" + terms.runtime,
+    out.table({">RANK", ">TASK", "CPUS", "CORES", ">L3", ">NUMA", terms.variable, ">" + to_string(terms.runtime),
                ">" + terms.device, "BUS ID", "NIC", "GPU IS"},
               rows);
     notes.write(out);
@@ -132,7 +131,7 @@ void write_threads(Output& out, const NodeClass& node, const std::vector<int>& p
         if (!team || team->pinned.empty()) continue;
         if (!std::exchange(titled, true)) out.line("RANK  OPENMP THREADS IN ORDER, AS PLACE:CPUS", Style::bold);
         const auto words = mapped(team->pinned, [](const Thread& thread) {
-            return strfmt("{}:{}", thread.place < 0 ? "-" : std::to_string(thread.place), to_string(thread.cpus));
+            return strfmt("{}:{}", thread.place < 0 ? "-" : std::to_string(thread.place), thread.cpus);
         });
         out.paragraph({{strfmt("{:>4}  ", node.number_of(i))}}, join(words, " "), 6);
     }
@@ -140,7 +139,8 @@ void write_threads(Output& out, const NodeClass& node, const std::vector<int>& p
 
 std::string xgmi_peers(const Run& run, const NodeClass& node, int gcd) {
     const Hardware& hardware = node.hardware;
-    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == "AMD" && run.snapshot.command != "plan") return "unknown";
+    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == Vendor::amd && run.snapshot.command != "plan")
+        return "unknown";
     std::vector<int> peers;
     for (const GpuLink& link : hardware.links) {
         if (link.from == gcd || link.to == gcd) peers.push_back(link.from + link.to - gcd);

@@ -14,12 +14,12 @@ std::string software_summary(const Run& run) {
     const Fact<GpuRuntime> runtime =
         software.shell ? node.ranks.front().runtime : first_known(run, [](const Rank& rank) { return rank.runtime; });
     std::vector<std::string> parts;
-    const bool is_cuda = (runtime ? runtime->api : terms_of(node.hardware).runtime) == "CUDA";
-    if (software.rocm && !is_cuda) parts.push_back(release_text(*software.rocm));
-    const char* const absent = is_cuda                        ? "CUDA did not start"
+    const bool uses_cuda = (runtime ? runtime->api : terms_of(node.hardware).runtime) == Api::cuda;
+    if (software.rocm && !uses_cuda) parts.push_back(release_text(*software.rocm));
+    const char* const absent = uses_cuda                      ? "CUDA did not start"
                                : software.hip_library.empty() ? "no HIP runtime"
                                                               : "HIP did not start";
-    parts.push_back(runtime ? strfmt("{} {}", runtime->api, to_string(runtime->version)) : absent);
+    parts.push_back(runtime ? strfmt("{} {}", runtime->api, runtime->version) : absent);
     if (software.driver) parts.push_back("driver " + *software.driver);
     return join(parts, ", ");
 }

@@ -1,7 +1,6 @@
 #include "report/text/trace_view.h"
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "derive/terms.h"
 #include "derive/visibility.h"
 
@@ -26,7 +25,7 @@ std::string renumbering(const Terms& terms, const std::vector<int>& gcds) {
 
 void add_runtime_lines(std::vector<TraceLine>& lines, const NodeClass& node, int i, const Trace& trace) {
     const Terms terms = terms_of(node.hardware);
-    const std::string api = node.ranks[i].runtime ? node.ranks[i].runtime->api : terms.runtime;
+    const std::string api = to_string(node.ranks[i].runtime ? node.ranks[i].runtime->api : terms.runtime);
     if (!node.gpus[i]) {
         lines.push_back({api, "gave no answer: " + node.gpus[i].error().reason, Style::warning});
         return;
@@ -34,7 +33,7 @@ void add_runtime_lines(std::vector<TraceLine>& lines, const NodeClass& node, int
     int index = 0;
     const auto devices = mapped(*node.gpus[i], [&](const SeenGpu& gpu) {
         return strfmt("device {} is {}{}", index++, gpu.gcd < 0 ? "" : strfmt("{} {} at ", terms.device, gpu.gcd),
-                      to_string(gpu.pci));
+                      gpu.pci);
     });
     lines.push_back({api, devices.empty() ? "has no device" : join(devices, ", ")});
     if (node.gcds_of(i) != trace.result()) {
@@ -50,7 +49,7 @@ std::vector<TraceLine> trace_lines(const NodeClass& node, int i) {
     std::vector<TraceLine> lines{
         {"node", "has " + gcd_words(node.hardware, numbers_below(count_of(node.hardware.gpus)))},
         {"device cgroup", rank.denied_gcds.empty() ? "hides nothing" : "keeps " + renumbering(terms, trace.openable)}};
-    if (!rank.variables.contains(terms.variable)) lines.push_back({terms.variable, "is unset"});
+    if (!rank.variables.has(terms.variable)) lines.push_back({terms.variable, "is unset"});
     for (const Filter& filter : trace.filters) {
         lines.push_back({filter.variable, strfmt("is {}, and keeps {}", shell_word(shorten(filter.value, 200)),
                                                  renumbering(terms, filter.kept))});

@@ -19,7 +19,7 @@ TEST(SlurmReleases, OnlyALaterReleaseHandsDownTheJobsCpus) {
     EXPECT_THAT(confining_variables(variables_of_job("JobId=1 CPUs/Task=6 TresPerTask=cpu=6,gres/gpu=1\n")),
                 testing::ElementsAre("SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"));
     EXPECT_EQ(variables_of_job("CpusPerTres=gres/gpu:6 TresPerNode=gres/gpu:8"),
-              (SlurmVariables{{"SLURM_CPUS_PER_GPU", "6"}}));
+              (Environment{{"SLURM_CPUS_PER_GPU", "6"}}));
 }
 
 TEST(Versions, OneWithoutAPatchIsShownWithoutAndComparesAsZero) {

@@ -12,19 +12,19 @@ Snapshot with_everywhere(const std::string& name, const std::string& value) {
     return step;
 }
 
-Snapshot shell_with(const Environment::Variables& variables) {
+Snapshot shell_with(const Environment& variables) {
     Snapshot step = step_on(site_node("lumi"), {{"0-127"}});
-    step.step.launcher = "";
+    step.step.launcher = Launcher::none;
     step.layouts[0].allocation = {cpus("0-127"), {}, {}, {}, {}};
     for (const auto& [name, value] : variables) set_variable(step, 0, name, value);
     return step;
 }
 
-Snapshot two_cray_nodes(Snapshot node, const Environment::Variables& variables) {
+Snapshot two_cray_nodes(Snapshot node, const Environment& variables) {
     node.software[0].variables = variables;
     for (Rank& rank : node.layouts[0].ranks) {
         rank.mpi.library = MpiLibrary{"MPI VERSION : CRAY MPICH version 8.1.31.9", ""};
-        if (variables.contains("MPICH_OFI_NIC_POLICY")) rank.mpi.overrides["MPICH_OFI_NIC_POLICY"] = "BLOCK";
+        if (variables.has("MPICH_OFI_NIC_POLICY")) rank.mpi.overrides["MPICH_OFI_NIC_POLICY"] = "BLOCK";
     }
     return job_of({node, node});
 }
@@ -191,13 +191,13 @@ TEST(NicPolicyAborts, RestsOnASitesDefaultOnlyIfTheWorkerAborted) {
     for (Rank& rank : node.layouts[0].ranks) rank.mpi.world_size = unknown("not started");
     EXPECT_EQ(finding(two_cray_nodes(node, {}), "nic-policy-aborts").severity, Severity::note);
     node.layouts[0].ranks[0].failures = {
-        {"MPI", "exited with status 255", false, "Unable to use a NIC_POLICY of 'NUMA'."}};
+        {WorkerKind::mpi, "exited with status 255", false, "Unable to use a NIC_POLICY of 'NUMA'."}};
     EXPECT_THAT(alarms(two_cray_nodes(node, {})), ElementsAre("nic-policy-aborts"));
 }
 
 TEST(NicPolicyAborts, WarnsOfTheGpuPolicyInARankWithoutAGpu) {
     Snapshot node = healthy_step();
-    const Environment::Variables policy{{"MPICH_OFI_NIC_POLICY", "GPU"}};
+    const Environment policy{{"MPICH_OFI_NIC_POLICY", "GPU"}};
     EXPECT_THAT(alarms(two_cray_nodes(node, policy)), IsEmpty());
     set_variable(node, 2, "ROCR_VISIBLE_DEVICES", "-1");
     EXPECT_THAT(finding(two_cray_nodes(node, policy), "nic-policy-aborts").ranks, ElementsAre(2, 10));
@@ -208,26 +208,26 @@ TEST(NicPolicyAborts, IsSilentWhereTheJobsMpiIsNotCrays) {
     for (Rank& rank : node.layouts[0].ranks) rank.mpi.world_size = unknown("not started");
     Software& software = node.software[0];
     software.variables = {{"MPICH_OFI_NIC_POLICY", "NUMA"}};
-    software.mpi.chosen_by = "module";
+    software.mpi.chosen_by = MpiSource::module;
     software.modules = {{"cray-mpich", "8.1.31"}};
     ASSERT_THAT(alarms(job_of({node, node})), ElementsAre("nic-policy-aborts"));
     software.modules.push_back({"OpenMPI", "5.0.3"});
     EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
-    software.mpi.chosen_by = "program";
+    software.mpi.chosen_by = MpiSource::program;
     software.mpi.library = "/x/libmpi_abi.so.1";
     EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
 }
 
 TEST(NvidiaNode, IsDescribedInNvidiasTerms) {
     Hardware hardware = site_node("lumi");
-    for (Gpu& gpu : hardware.gpus) gpu.vendor = "NVIDIA";
+    for (Gpu& gpu : hardware.gpus) gpu.vendor = Vendor::nvidia;
     Snapshot step = step_on(hardware, {{"1-7"}});
     Rank& rank = step.layouts[0].ranks[0];
     rank.runtime = unknown("libcuda.so.1 was not found");
     rank.devices = unknown("libcuda.so.1 was not found");
     for (const char* const word : {"GCD", "ROCR", "HIP", "module load rocm"})
         EXPECT_THAT(table_of(step, true), Not(HasSubstr(word)));
-    rank.failures = {{"CUDA", "did not answer in time", true, ""}};
+    rank.failures = {{WorkerKind::cuda, "did not answer in time", true, ""}};
     EXPECT_THAT(table_of(step), HasSubstr("may be wedged"));
 }
 

@@ -26,17 +26,17 @@ void add_missing(Snapshot& step, const std::string& name, const std::string& nee
 
 void add_part(Snapshot& step, const std::string& name, const Version& release) {
     const std::string prefix = "/x/rocm-" + to_string(release);
-    step.software[0].rocm_parts.push_back({name, prefix + "/lib/" + name, "LD_LIBRARY_PATH", {release, prefix}});
+    step.software[0].rocm_parts.push_back({name, prefix + "/lib/" + name, FoundBy::library_path, {release, prefix}});
 }
 
-void fail_worker(Rank& rank, const std::string& worker, bool timed_out) {
+void fail_worker(Rank& rank, WorkerKind worker, bool timed_out) {
     rank.failures.push_back({worker, timed_out ? "did not answer in time" : "was killed by signal 11", timed_out, ""});
-    if (worker == "HIP") rank.devices = unknown("the HIP worker failed");
+    if (worker == WorkerKind::hip) rank.devices = unknown("the HIP worker failed");
 }
 
 void add_unfit_gtl(Snapshot& step) {
     MpiSetup& mpi = step.software[0].mpi;
-    mpi.chosen_by = "program";
+    mpi.chosen_by = MpiSource::program;
     mpi.hip_major = HipAbi{6};
     mpi.gtl = Gtl{"/x/libmpi_gtl_hsa.so.0", HipAbi{5}, true};
 }
@@ -58,12 +58,12 @@ const std::vector<Fault>& faults() {
         {"an empty variable", [](Snapshot& s) { set_variable(s, 0, "ROCR_VISIBLE_DEVICES", ""); }},
         {"two variables", [](Snapshot& s) { set_variable(s, 1, "HIP_VISIBLE_DEVICES", "5"); }},
         {"an index out of range", [](Snapshot& s) { set_variable(s, 2, "ROCR_VISIBLE_DEVICES", "99"); }},
-        {"a wedged GPU", [](Snapshot& s) { fail_worker(ranks_of(s)[3], "HIP", true); }},
+        {"a wedged GPU", [](Snapshot& s) { fail_worker(ranks_of(s)[3], WorkerKind::hip, true); }},
         {"a crash of OpenMP",
          [](Snapshot& s) {
-             for (Rank& rank : ranks_of(s)) fail_worker(rank, "OpenMP", false);
+             for (Rank& rank : ranks_of(s)) fail_worker(rank, WorkerKind::openmp, false);
          }},
-        {"a crash of rocm-smi", [](Snapshot& s) { fail_worker(ranks_of(s)[0], "rocm-smi", false); }},
+        {"a crash of rocm-smi", [](Snapshot& s) { fail_worker(ranks_of(s)[0], WorkerKind::smi, false); }},
         {"a dead ROCm on PATH",
          [](Snapshot& s) {
              s.software[0].stale_paths.push_back({"PATH", "/x/rocm-5.7/bin", "/x/rocm-5.7"});

@@ -89,12 +89,12 @@ TEST(RankStraddlesDomains, SpeaksOnlyWhereItIsNeedless) {
 TEST(MemoryBoundFar, SparesLocalAndInterleavedMemory) {
     Snapshot step = healthy_step();
     MemoryPolicy& policy = step.layouts[0].ranks[0].memory;
-    for (const MemoryPolicy& fine :
-         {MemoryPolicy{"bind", {0}}, MemoryPolicy{"bind", {0, 3}}, MemoryPolicy{"interleave", {2, 3}}}) {
+    for (const MemoryPolicy& fine : {MemoryPolicy{MemoryMode::bind, {0}}, MemoryPolicy{MemoryMode::bind, {0, 3}},
+                                     MemoryPolicy{MemoryMode::interleave, {2, 3}}}) {
         policy = fine;
         EXPECT_THAT(alarms(step), IsEmpty());
     }
-    policy = {"bind", {3}};
+    policy = {MemoryMode::bind, {3}};
     EXPECT_THAT(finding(step, "memory-bound-far").ranks, ElementsAre(0));
 }
 

@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "check/judge.h"
 #include "probe/software/software.h"
 #include "support/assertions.h"

@@ -60,7 +60,7 @@ TEST_F(PythonApp, TheFirstTorchOnThePathDecides) {
     scratch.write("extra/torch/version.py", "__version__ = '2.6.0+cu124'\ncuda = '12.4'\nhip = None\n");
     environment.set("PYTHONPATH", at("extra"));
     EXPECT_EQ(verdict("torch-not-rocm"), "error");
-    hardware.gpus[0].vendor = "NVIDIA";
+    hardware.gpus[0].vendor = Vendor::nvidia;
     EXPECT_EQ(verdict("torch-not-rocm"), "silent");
 }
 
@@ -172,7 +172,7 @@ TEST_F(PythonApp, MpibindIsToldToLeaveOpenMpAlone) {
     add_rocm_torch();
     rank.variables = {{"OMP_PLACES", "threads"}, {"OMP_PROC_BIND", "spread"}};
     EXPECT_THAT(finding("torch-pinned-by-openmp").value().fix, Not(HasSubstr("mpibind")));
-    step.launcher = "flux";
+    step.launcher = Launcher::flux;
     EXPECT_THAT(finding("torch-pinned-by-openmp").value().fix, HasSubstr(" -o mpibind=omp_proc_bind,omp_places "));
 }
 

@@ -13,7 +13,7 @@ protected:
         RocmFinder finder(tables);
         const RocmInstall* const install = finder.at(at(prefix));
         if (install == nullptr) return "none";
-        return install->layout + " " + (install->version() ? to_string(*install->version()) : "?");
+        return to_string(install->layout) + " " + (install->version() ? to_string(*install->version()) : "?");
     }
 };
 

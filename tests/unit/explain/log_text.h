@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/lists.h"
 #include "explain/diagnosis.h"
 #include "support/assertions.h"
 

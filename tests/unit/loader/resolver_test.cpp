@@ -31,7 +31,8 @@ std::vector<std::string> listed_by_loader(const std::vector<std::string>& comman
 std::vector<std::string> listed_by_model(const Linkage& linkage) {
     std::vector<std::string> paths;
     for (const Library& library : linkage.libraries) {
-        if (library.found_by == "program" || library.found_by == "interpreter" || library.is_optional) continue;
+        if (library.found_by == FoundBy::program || library.found_by == FoundBy::interpreter || library.is_optional)
+            continue;
         paths.push_back(library.found() ? library.path : library.name);
     }
     return paths;
@@ -42,7 +43,7 @@ protected:
     std::string at(const std::string& relative) const { return scratch.path() + "/" + relative; }
 
     /// Resolves a program, and requires the real loader to agree.
-    Linkage agreed(const std::string& program, Environment::Variables variables = {}) const {
+    Linkage agreed(const std::string& program, Environment variables = {}) const {
         Linkage linkage = resolve_libraries(at(program), Environment(variables)).value();
         variables["LD_TRACE_LOADED_OBJECTS"] = "1";
         EXPECT_EQ(listed_by_model(linkage), listed_by_loader({at(program)}, Environment(variables)));
@@ -58,9 +59,10 @@ TEST_F(ResolverRules, RpathComesBeforeTheEnvironmentAndRunpathAfter) {
     link_program(scratch, "old", "own/liba.so" + as_rpath + at("own"));
     link_program(scratch, "new", "own/liba.so" + as_runpath + at("own"));
 
-    EXPECT_EQ(agreed("old", {{"LD_LIBRARY_PATH", at("env")}}).find("liba")->found_by, "RPATH");
-    EXPECT_EQ(agreed("new", {{"LD_LIBRARY_PATH", "/none;" + at("env//")}}).find("liba")->found_by, "LD_LIBRARY_PATH");
-    EXPECT_EQ(agreed("new").find("liba")->found_by, "RUNPATH");
+    EXPECT_EQ(agreed("old", {{"LD_LIBRARY_PATH", at("env")}}).find("liba")->found_by, FoundBy::rpath);
+    EXPECT_EQ(agreed("new", {{"LD_LIBRARY_PATH", "/none;" + at("env//")}}).find("liba")->found_by,
+              FoundBy::library_path);
+    EXPECT_EQ(agreed("new").find("liba")->found_by, FoundBy::runpath);
 }
 
 TEST_F(ResolverRules, RpathIsInheritedAndRunpathIsNot) {
@@ -76,10 +78,10 @@ TEST_F(ResolverRules, RpathIsInheritedAndRunpathIsNot) {
     const Library missing = *agreed("shielded", {{"LD_LIBRARY_PATH", "/usr"}}).find("libleaf");
     EXPECT_EQ(missing.needed_by, "libshield.so");
     ASSERT_GE(missing.searched.size(), 4U);
-    EXPECT_EQ(missing.searched[0], (SearchPlace{"/usr", "LD_LIBRARY_PATH", true}));
-    EXPECT_EQ(missing.searched[1], (SearchPlace{"/none", "RUNPATH", false}));
-    EXPECT_EQ(missing.searched[2].source, "ld.so.cache");
-    EXPECT_EQ(missing.searched[3].source, "default");
+    EXPECT_EQ(missing.searched[0], (SearchPlace{"/usr", FoundBy::library_path, true}));
+    EXPECT_EQ(missing.searched[1], (SearchPlace{"/none", FoundBy::runpath, false}));
+    EXPECT_EQ(missing.searched[2].source, FoundBy::cache);
+    EXPECT_EQ(missing.searched[3].source, FoundBy::system);
 }
 
 TEST_F(ResolverRules, OriginFollowsLinksOfTheProgramButNotOfALibrary) {
@@ -118,7 +120,7 @@ TEST_F(ResolverRules, APreloadStandsInForItsSonameAndAMissingOneIsNoObstacle) {
 
     const Linkage linkage = agreed("program", {{"LD_PRELOAD", "libnone.so " + at("lib/other.so")}});
     EXPECT_EQ(linkage.find("liba"), nullptr);
-    EXPECT_EQ(linkage.find("other.so")->found_by, "LD_PRELOAD");
+    EXPECT_EQ(linkage.find("other.so")->found_by, FoundBy::preload);
     EXPECT_TRUE(linkage.find("libnone")->is_optional);
 }
 
@@ -157,7 +159,7 @@ TEST_F(ResolverRules, APluginInheritsTheProgramsRpath) {
     const std::string plugin = link_library(scratch, "plugin.so", "lib/libleaf.so");
     link_program(scratch, "program", as_rpath + at("lib"));
     const Linkage linkage = resolve_libraries(at("program"), {}, {.plugins = {{plugin, true}}}).value();
-    EXPECT_EQ(linkage.find("libleaf")->found_by, "RPATH");
+    EXPECT_EQ(linkage.find("libleaf")->found_by, FoundBy::rpath);
     EXPECT_TRUE(linkage.find("libleaf")->is_optional);
 }
 

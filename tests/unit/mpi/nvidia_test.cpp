@@ -1,5 +1,6 @@
 #include "probe/node/nvidia.h"
 
+#include "derive/visibility.h"
 #include "probe/node/hardware.h"
 #include "support/assertions.h"
 #include "support/files.h"
@@ -11,7 +12,7 @@ const std::string h100_uuid = "GPU-0123abcd-5074-fa19-ca23-ab59d91f56b3";
 
 PciAddress on_bus_number(unsigned bus) { return {0, bus, 0, 0}; }
 
-std::vector<int> cuda_sees(const Hardware& hardware, const std::map<std::string, std::string>& variables) {
+std::vector<int> cuda_sees(const Hardware& hardware, const Environment& variables) {
     Rank rank;
     rank.variables = variables;
     return trace_visibility(hardware, rank).result();
@@ -83,7 +84,7 @@ TEST(NvidiaGpus, AreNumberedByAddressAndCountedWithinTheCgroup) {
 
 TEST(NvidiaGpus, ComeFromTheRuntimeWhereNothingElseShowsThem) {
     Rank rank;
-    rank.runtime = GpuRuntime{"CUDA", {13, 0, 0}, ""};
+    rank.runtime = GpuRuntime{Api::cuda, {13, 0, 0}, ""};
     rank.devices = std::vector<RuntimeDevice>{{on_bus_number(4), "H200"}};
     Hardware hardware;
     add_nvidia_gpus(hardware, {}, {rank, rank});

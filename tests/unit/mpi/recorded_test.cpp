@@ -46,7 +46,7 @@ TEST(H100, IsOnlyAStatusInAMap) {
 
 TEST(H100, IsNotVerifiedWithAPartOfTheTestMissing) {
     Snapshot snapshot = h100("openmpi5-verified");
-    std::erase_if(snapshot.transfers, [](const Transfer& transfer) { return transfer.stage == "collective"; });
+    std::erase_if(snapshot.transfers, [](const Transfer& transfer) { return transfer.stage == Stage::collective; });
     EXPECT_EQ(status_of(snapshot), GpuAware::enabled);
 
     snapshot = h100("openmpi5-verified");

@@ -11,7 +11,7 @@ const std::string cray_description = "MPI VERSION    : CRAY MPICH version 8.1.28
 
 Snapshot step_with_mpi(const std::string& description, const Values& readings = {}) {
     Snapshot snapshot = healthy_step();
-    snapshot.software[0].mpi.chosen_by = "launcher";
+    snapshot.software[0].mpi.chosen_by = MpiSource::launcher;
     snapshot.software[0].mpi.library = "/sw/lib/libmpi.so";
     for (Rank& rank : snapshot.layouts[0].ranks) {
         rank.mpi.library = MpiLibrary{description, "/sw/lib/libmpi.so"};
@@ -28,7 +28,7 @@ GpuSupport support_of(const Snapshot& snapshot) { return gpu_support(derive_run(
 Snapshot cray_program_step() {
     Snapshot snapshot = step_with_mpi(cray_description);
     snapshot.software[0].app.emplace().path = "./app";
-    setup_of(snapshot).chosen_by = "program";
+    setup_of(snapshot).chosen_by = MpiSource::program;
     setup_of(snapshot).hip_major = HipAbi{6};
     setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "1";
     return snapshot;
@@ -101,7 +101,7 @@ TEST(IntelStatus, IsNoOnAmdAndAFindingOnceAskedFor) {
 
 TEST(CrayStatus, IsNotTakenFromAWorkerForAnotherMpich) {
     Snapshot snapshot = step_with_mpi("MPICH Version:\t4.0.2");
-    setup_of(snapshot).chosen_by = "module";
+    setup_of(snapshot).chosen_by = MpiSource::module;
     setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "1";
     Module& module = snapshot.software[0].modules.emplace_back();
     module.name = "cray-mpich";
@@ -163,11 +163,12 @@ TEST(LauncherMismatch, IsNotBlamedForEveryAbortThatNamesPmix) {
     Snapshot snapshot = step_with_mpi("Open MPI v4.1.6");
     for (Rank& rank : snapshot.layouts[0].ranks) {
         rank.mpi.world_size = unknown("it failed");
-        rank.failures = {{"MPI", "exited with status 1", false, "PMIX ERROR: NO-PERMISSIONS in file dstore_base.c"}};
+        rank.failures = {
+            {WorkerKind::mpi, "exited with status 1", false, "PMIX ERROR: NO-PERMISSIONS in file dstore_base.c"}};
     }
-    setup_of(snapshot).pmi = "pmix";
+    setup_of(snapshot).pmi = Pmi::pmix;
     EXPECT_THAT(alarms(snapshot), ElementsAre("probe-failed"));
-    setup_of(snapshot).pmi = "pmi2";
+    setup_of(snapshot).pmi = Pmi::pmi2;
     EXPECT_THAT(alarms(snapshot), ElementsAre("launcher-mismatch"));
 }
 

@@ -34,8 +34,9 @@ Snapshot tested_nodes(const Snapshot& node, int nodes) {
         for (const Rank& rank : node.layouts[0].ranks) seats.push_back({host, rank.devices->front().pci, 1});
     }
     for (const auto& [from, to] : all_pairs(seats)) {
-        snapshot.transfers.push_back({"pair", from, to, seats[from].gpu, seats[to].gpu,
-                                      seats[from].host == seats[to].host, "intact", "", true, 2000, 20000, 9000, 8000});
+        snapshot.transfers.push_back({Stage::pair, from, to, seats[from].gpu, seats[to].gpu,
+                                      seats[from].host == seats[to].host, Outcome::intact, "", true, 2000, 20000, 9000,
+                                      8000});
     }
     return snapshot;
 }
@@ -82,11 +83,12 @@ TEST(TransferFailed, BlamesTheCrashNotThoseWhoWaitedAndKnowsTheCause) {
     Snapshot node = healthy_step();
     confine_to_own_gpus(node);
     Snapshot snapshot = tested_nodes(node, 2);
-    for (Transfer& pair : snapshot.transfers) pair.outcome = pair.from == 2 && pair.to == 3 ? "crashed" : "hung";
+    for (Transfer& pair : snapshot.transfers)
+        pair.outcome = pair.from == 2 && pair.to == 3 ? Outcome::crashed : Outcome::hung;
     EXPECT_THAT(finding(snapshot, "transfer-failed").ranks, ElementsAre(2, 3));
     EXPECT_THAT(finding(snapshot, "transfer-failed").evidence.at(1), HasSubstr("device cgroups"));
 
-    for (Transfer& pair : snapshot.transfers) pair.outcome = pair.same_host ? "intact" : "hung";
+    for (Transfer& pair : snapshot.transfers) pair.outcome = pair.same_host ? Outcome::intact : Outcome::hung;
     EXPECT_THAT(finding(snapshot, "transfer-failed").evidence.at(1), HasSubstr("network"));
 }
 

@@ -8,9 +8,7 @@
 namespace stepcheck::test {
 namespace {
 
-std::string site_for(const Environment::Variables& variables) {
-    return choose_site(Environment(variables), std::nullopt).name;
-}
+std::string site_for(const Environment& variables) { return choose_site(Environment(variables), std::nullopt).name; }
 
 std::string profile_refusal(const std::string& text) {
     const ScratchDirectory scratch;

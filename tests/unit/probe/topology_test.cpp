@@ -2,6 +2,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "derive/locality.h"
+#include "os/child.h"
 #include "os/files.h"
 #include "probe/node/hardware.h"
 #include "support/assertions.h"

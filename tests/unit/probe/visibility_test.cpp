@@ -24,7 +24,7 @@ Hardware node_with_uuids() {
 
 Rank recorded_rank(const std::vector<std::string>& names, const std::vector<std::string>& cells) {
     Rank rank;
-    rank.runtime = GpuRuntime{"HIP", Version::parse(cells[0]).value(), ""};
+    rank.runtime = GpuRuntime{Api::hip, Version::parse(cells[0]).value(), ""};
     if (cells[1] != "none") rank.denied_gcds = cpus(cells[1]).members();
     for (int column = 2; column < 6; ++column) {
         if (cells[column] != "unset") rank.variables[names[column]] = cells[column].substr(1, cells[column].size() - 2);

@@ -10,7 +10,7 @@
 namespace stepcheck::test {
 namespace {
 
-Mask mask_of(const Environment::Variables& variables) { return Mask(owner_by_variables(Environment(variables))); }
+Mask mask_of(const Environment& variables) { return Mask(owner_by_variables(Environment(variables))); }
 
 std::string masked(const Mask& mask, std::string text) {
     mask.apply(text);

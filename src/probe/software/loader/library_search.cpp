@@ -13,7 +13,6 @@ namespace stepcheck {
 namespace {
 
 constexpr int most_lookups = 200'000;
-constexpr const char* cache_source = "ld.so.cache";
 
 /// The length of $NAME or ${NAME} at the start of `text`, or zero.
 std::size_t token_length(std::string_view text, const std::string& name) {
@@ -42,8 +41,7 @@ std::string LibrarySearch::expand(const std::string& text, const std::string& or
     return expanded;
 }
 
-std::vector<SearchPlace> LibrarySearch::places_of(const std::string& list, const std::string& source,
-                                                  const std::string& origin) {
+std::vector<SearchPlace> LibrarySearch::places_of(const std::string& list, FoundBy source, const std::string& origin) {
     constexpr std::size_t most_directories = 4096;
     std::vector<SearchPlace> places;
     std::set<std::string> seen;
@@ -57,18 +55,18 @@ std::vector<SearchPlace> LibrarySearch::places_of(const std::string& list, const
 }
 
 std::vector<SearchPlace> LibrarySearch::library_path(const std::string& list, const std::string& origin) {
-    return places_of(replace_all(list, ";", ":"), "LD_LIBRARY_PATH", origin);
+    return places_of(replace_all(list, ";", ":"), FoundBy::library_path, origin);
 }
 
 std::vector<SearchPlace> LibrarySearch::system_places() const {
-    std::vector<SearchPlace> places{{"/etc/ld.so.cache", cache_source}};
-    for (const std::string& directory : system_.default_directories) places.push_back({directory, "default"});
+    std::vector<SearchPlace> places{{"/etc/ld.so.cache", FoundBy::cache}};
+    for (const std::string& directory : system_.default_directories) places.push_back({directory, FoundBy::system});
     return places;
 }
 
 std::optional<Candidate> LibrarySearch::look_in(const SearchPlace& place, const std::string& soname) {
     count_lookup();
-    if (place.source == cache_source) {
+    if (place.source == FoundBy::cache) {
         const std::optional<std::string> path = system_.cache.find(soname, system_.subdirectories);
         return path ? look_at(*path, place.source) : std::nullopt;
     }
@@ -78,7 +76,7 @@ std::optional<Candidate> LibrarySearch::look_in(const SearchPlace& place, const 
     return std::nullopt;
 }
 
-std::optional<Candidate> LibrarySearch::look_at(const std::string& path, const std::string& source) {
+std::optional<Candidate> LibrarySearch::look_at(const std::string& path, FoundBy source) {
     count_lookup();
     if (::access(path.c_str(), R_OK) != 0) return std::nullopt;
     Candidate candidate{path, source, BinaryFile::open(path)};

@@ -13,7 +13,7 @@ namespace stepcheck {
 /// The file at which a search ends. It may be one that the loader then refuses.
 struct Candidate {
     std::string path;
-    std::string source;
+    FoundBy source;
     Fact<BinaryFile> file;
 };
 
@@ -25,14 +25,14 @@ public:
     /// `text` with $ORIGIN, $LIB and $PLATFORM filled in.
     std::string expand(const std::string& text, const std::string& origin) const;
     /// The directories of a colon-separated list, in which an empty entry is the working directory.
-    std::vector<SearchPlace> places_of(const std::string& list, const std::string& source, const std::string& origin);
+    std::vector<SearchPlace> places_of(const std::string& list, FoundBy source, const std::string& origin);
     std::vector<SearchPlace> library_path(const std::string& list, const std::string& origin);
     /// The cache, and then the default directories.
     std::vector<SearchPlace> system_places() const;
 
     /// These throw Malformed after too many look-ups.
     std::optional<Candidate> look_in(const SearchPlace& place, const std::string& soname);
-    std::optional<Candidate> look_at(const std::string& path, const std::string& source);
+    std::optional<Candidate> look_at(const std::string& path, FoundBy source);
 
 private:
     /// Those that exist of a directory's subdirectories for this processor and itself.

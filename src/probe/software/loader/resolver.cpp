@@ -5,8 +5,6 @@
 #include <deque>
 
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
 #include "os/files.h"
 #include "probe/software/loader/elf.h"
 #include "probe/software/loader/library_search.h"
@@ -71,7 +69,7 @@ private:
         if (!info) throw Malformed(info.error().reason);
         LoadedObject& program = objects_.emplace_back();
         program.library.name = base_name(path);
-        program.library.found_by = "program";
+        program.library.found_by = FoundBy::program;
         // A program's $ORIGIN comes from /proc/self/exe, and a library's from the name that it was found under.
         program.origin = absolute_directory(info->interpreter.empty() ? path : real_path(path).value_or(path));
         adopt(program, path, file, std::move(*info));
@@ -81,13 +79,13 @@ private:
     void load_interpreter(const LoadedObject& program) {
         const std::string& named = program.info.interpreter;
         if (named.empty()) {
-            load(system_.path, program, "interpreter");
+            load(system_.path, program, FoundBy::interpreter);
             return;
         }
-        const LoadedObject& interpreter = load(named, program, "interpreter");
+        const LoadedObject& interpreter = load(named, program, FoundBy::interpreter);
         if (interpreter.library.found() && interpreter.library.real_path != system_.path) {
             linkage_.has_own_loader = true;
-            last_places_ = {{directory_name(interpreter.library.real_path), "default"}};
+            last_places_ = {{directory_name(interpreter.library.real_path), FoundBy::system}};
         }
     }
 
@@ -96,17 +94,17 @@ private:
         append(names, system_.preloads);
         for (const std::string& name : names) {
             const std::size_t count = objects_.size();
-            LoadedObject& object = load(name, program, "LD_PRELOAD");
+            LoadedObject& object = load(name, program, FoundBy::preload);
             // The loader complains of a preload that it cannot find, and goes on.
             if (objects_.size() > count && !object.library.found()) object.library.is_optional = true;
         }
     }
 
     void load_plugins(const LoadedObject& program) {
-        bundled_ = search_.places_of(join(options_.bundled_directories, ":"), "dlopen", "");
+        bundled_ = search_.places_of(join(options_.bundled_directories, ":"), FoundBy::dlopen, "");
         for (const Plugin& plugin : options_.plugins) {
             loading_optional_ = plugin.is_optional;
-            load(plugin.path, program, "dlopen");
+            load(plugin.path, program, FoundBy::dlopen);
             load_dependencies();
         }
     }
@@ -115,17 +113,18 @@ private:
     void load_dependencies() {
         for (; next_ < objects_.size(); ++next_) {
             const LoadedObject& object = objects_[next_];
-            for (const std::string& name : object.info.needed) load(name, object, "");
+            for (const std::string& name : object.info.needed) load(name, object, FoundBy::nothing);
         }
     }
 
     /// `reason` is what asked for the library, where that is not a DT_NEEDED entry.
-    LoadedObject& load(const std::string& name, const LoadedObject& loader, const std::string& reason) {
+    LoadedObject& load(const std::string& name, const LoadedObject& loader, FoundBy reason) {
         const std::string wanted = search_.expand(name, loader.origin);
         if (const auto known = by_name_.find(wanted); known != by_name_.end()) return *known->second;
 
         const std::vector<SearchPlace> places = contains(wanted, "/") ? std::vector<SearchPlace>{} : places_for(loader);
-        std::optional<Candidate> candidate = contains(wanted, "/") ? search_.look_at(wanted, "path") : std::nullopt;
+        std::optional<Candidate> candidate =
+            contains(wanted, "/") ? search_.look_at(wanted, FoundBy::path) : std::nullopt;
         for (auto place = places.begin(); !candidate && place != places.end(); ++place) {
             candidate = search_.look_in(*place, wanted);
         }
@@ -135,7 +134,7 @@ private:
         }
 
         LoadedObject& object = add_object(wanted, loader);
-        object.library.found_by = reason.empty() && candidate ? candidate->source : reason;
+        object.library.found_by = reason == FoundBy::nothing && candidate ? candidate->source : reason;
         if (candidate) {
             open_candidate(object, *candidate);
         } else if (++missing_ <= most_searches_kept) {
@@ -171,8 +170,8 @@ private:
         object.library.path = path;
         object.library.real_path = real_path(path).value_or(path);
         object.library.needed = info.needed;
-        if (info.rpath) object.own_places = search_.places_of(*info.rpath, "RPATH", object.origin);
-        if (info.runpath) object.own_places = search_.places_of(*info.runpath, "RUNPATH", object.origin);
+        if (info.rpath) object.own_places = search_.places_of(*info.rpath, FoundBy::rpath, object.origin);
+        if (info.runpath) object.own_places = search_.places_of(*info.runpath, FoundBy::runpath, object.origin);
         if (!info.soname.empty()) by_name_.emplace(info.soname, &object);
         by_name_.emplace(path, &object);
         by_inode_.emplace(inode_of(file), &object);

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "probe/software/loader/system_loader.h"
 
 namespace stepcheck {

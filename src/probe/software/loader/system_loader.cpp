@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "base/lists.h"
-#include "base/path.h"
 #include "os/files.h"
 #include "probe/software/loader/elf.h"
 
