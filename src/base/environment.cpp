@@ -1,7 +1,5 @@
 #include "base/environment.h"
 
-#include "base/lists.h"
-
 namespace stepcheck {
 
 Environment Environment::of_assignments(const std::vector<std::string>& assignments) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace stepcheck {
@@ -23,6 +24,9 @@ struct Environment : std::map<std::string, std::string> {
     bool has(const std::string& name) const { return contains(name); }
     /// The non-empty entries of a colon-separated variable such as PATH.
     std::vector<std::string> list(const std::string& name) const;
+    std::vector<std::string> names() const {
+        return mapped(*this, [](const auto& entry) { return entry.first; });
+    }
     /// Those of `names` that are set.
     Environment only(const std::vector<std::string>& names) const;
 
@@ -33,7 +37,10 @@ struct Environment : std::map<std::string, std::string> {
     std::vector<std::string> assignments() const;
 };
 
-/// Whether a variable of that name is a colon-separated list. ROCM_PATH and its like have one entry.
-inline bool is_list_variable(const std::string& name) { return name.ends_with("PATH") || name == "LD_PRELOAD"; }
+/// Whether a variable of that name is a colon-separated list. ROCm's own, such as HIP_PATH, name one directory.
+inline bool is_list_variable(const std::string& name) {
+    return name == "PATH" || name == "LD_PRELOAD" || name == "PYTHONPATH" || name == "MODULEPATH" ||
+           name.ends_with("LIBRARY_PATH");
+}
 
 }  // namespace stepcheck

@@ -21,4 +21,11 @@ inline tl::unexpected<Unknown> unknown(std::string reason) { return tl::unexpect
 /// The initial value of a fact in a record.
 inline tl::unexpected<Unknown> not_probed() { return unknown("not probed"); }
 
+/// What was seen, or else an empty value.
+template <class T>
+const T& or_empty(const Fact<T>& fact) {
+    static const T empty{};
+    return fact ? *fact : empty;
+}
+
 }  // namespace stepcheck

@@ -40,9 +40,14 @@ concept Keyed = requires {
     typename T::mapped_type;
 };
 
-template <Record T>
+/// The keys of a snapshot, which are the members' names.
+struct MemberNames {
+    static std::string_view of(const Record auto& record) { return record.member_names; }
+};
+
+template <Record T, class Names = MemberNames>
 const std::vector<std::string>& keys_of() {
-    static const std::vector<std::string> keys = split(replace_all(std::string(T::member_names), " ", ""), ',');
+    static const std::vector<std::string> keys = split_at_any(std::string(Names::of(T{})), ", ");
     return keys;
 }
 
@@ -60,30 +65,32 @@ inline void expect(bool holds, const char* wanted) {
 }  // namespace codec
 
 /// An unknown fact becomes {"unknown": REASON}. Empty lists, maps and optionals are left out of a record.
-template <class T>
+/// `Names` gives a record's keys in the order of its members, and those past the last key are left out.
+template <class Names = codec::MemberNames, class T>
 Json encode(const T& value) {
     if constexpr (Record<T>) {
         Json object = Json::object();
-        auto key = codec::keys_of<T>().begin();
+        const std::vector<std::string>& keys = codec::keys_of<T, Names>();
+        std::size_t next = 0;
         const auto add = [&](const auto& member) {
-            if (!codec::is_empty(member)) object[*key] = encode(member);
-            ++key;
+            if (next < keys.size() && !codec::is_empty(member)) object[keys[next]] = encode<Names>(member);
+            ++next;
         };
         std::apply([&](const auto&... members) { (add(members), ...); }, value.members());
         return object;
     } else if constexpr (codec::Spelled<T> || SpelledEnum<T>) {
         return to_string(value);
     } else if constexpr (codec::is_a<T, tl::expected>) {
-        return value ? encode(*value) : Json::object({{"unknown", value.error().reason}});
+        return value ? encode<Names>(*value) : Json::object({{"unknown", value.error().reason}});
     } else if constexpr (codec::is_a<T, std::optional>) {
-        return value ? encode(*value) : Json();
+        return value ? encode<Names>(*value) : Json();
     } else if constexpr (codec::is_a<T, std::vector>) {
         Json array = Json::array();
-        for (const auto& element : value) array.push_back(encode(element));
+        for (const auto& element : value) array.push_back(encode<Names>(element));
         return array;
     } else if constexpr (codec::Keyed<T>) {
         Json object = Json::object();
-        for (const auto& [key, element] : value) object[key] = encode(element);
+        for (const auto& [key, element] : value) object[key] = encode<Names>(element);
         return object;
     } else if constexpr (std::is_enum_v<T>) {
         return static_cast<std::underlying_type_t<T>>(value);

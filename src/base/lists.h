@@ -86,6 +86,16 @@ std::vector<T> sorted_set(std::vector<T> list) {
     return list;
 }
 
+/// In the order of their first appearance.
+template <class T>
+std::vector<T> without_repeats(const std::vector<T>& list) {
+    std::vector<T> firsts;
+    for (const T& element : list) {
+        if (!has(firsts, element)) firsts.push_back(element);
+    }
+    return firsts;
+}
+
 /// 0, 1, ..., count - 1.
 inline std::vector<int> numbers_below(int count) {
     std::vector<int> numbers(std::max(count, 0));

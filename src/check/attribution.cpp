@@ -60,17 +60,14 @@ void absorb(std::vector<Occurrence>& occurrences, const Extent& extent, std::str
 /// The cause itself if any of it is left, and else the one that absorbed it.
 int shown_cause(int cause, const std::vector<Found>& found, const std::vector<Absorption>& absorptions) {
     while (found[cause].occurrences.empty()) {
-        cause = std::find_if(absorptions.begin(), absorptions.end(), [&](const Absorption& a) {
-                    return a.effect == cause;
-                })->cause;
+        cause = find_by(absorptions, &Absorption::effect, cause)->cause;
     }
     return cause;
 }
 
 void add_consequence(std::vector<Consequence>& list, const Consequence& consequence) {
-    const auto same =
-        std::find_if(list.begin(), list.end(), [&](const Consequence& c) { return c.id == consequence.id; });
-    if (same == list.end()) {
+    Consequence* const same = find_by(list, &Consequence::id, consequence.id);
+    if (same == nullptr) {
         list.push_back(consequence);
     } else if (same->severity < consequence.severity) {
         *same = consequence;

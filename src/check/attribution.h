@@ -18,6 +18,8 @@ struct Found {
     bool is_muted = false;
     std::vector<Occurrence> occurrences{};
     std::vector<Consequence> consequences{};
+    bool passed = false;           ///< On some node.
+    std::optional<Unknown> gap{};  ///< Why it was not checked on some node.
 };
 
 /// Takes out of each finding the ranks and hosts where its cause was found too, and lists it among the consequences of

@@ -38,4 +38,10 @@ std::string to_string(const Consequence& consequence) {
     return strfmt("leads to {}[{}]: {}", consequence.severity, consequence.id, consequence.summary);
 }
 
+std::optional<std::string> why_no_id(const std::string& text) {
+    const auto ids = mapped(all_checks(), [](const Check& check) { return std::string(check.id); });
+    if (has(ids, text)) return std::nullopt;
+    return strfmt("there is no finding '{}'; did you mean '{}'?", shorten(text, 60), nearest_word(text, ids));
+}
+
 }  // namespace stepcheck

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include "derive/run.h"
+#include "fix/action.h"
+#include "plan/plan.h"
 
 namespace stepcheck {
 
@@ -18,9 +20,20 @@ enum class Severity {
 };
 constexpr auto spellings(Severity) { return std::array{"note", "warning", "error"}; }
 
-/// What a new binding has to provide. The planner turns it into a finding's fix.
+/// What becomes of a finding that no binding would cure.
+enum class Uncured {
+    stands,   ///< With the fix that it has.
+    excused,  ///< It is only a note.
+    dropped,  ///< The check does not apply.
+    passes,
+};
+
+/// A finding's request for a new binding. The judge makes one plan for all such findings of a node.
 struct Rebinding {
-    std::optional<int> threads{};  ///< Where it differs from what the ranks have now.
+    std::optional<int> threads{};                    ///< Where a rank needs more than it has now.
+    std::function<bool(const Plan&)> is_cured_by{};  ///< By default, by any plan.
+    Uncured uncured = Uncured::stands;
+    std::string excuse{};
 };
 
 using Ids = std::vector<std::string_view>;
@@ -40,40 +53,79 @@ struct Finding {
     /// One line that holds for every kind of node that has the finding. Details of one node go in the evidence.
     std::string summary{};
     std::vector<std::string> evidence{};
-    std::string fix{};  ///< Shell commands to paste, one a line. Advice that is no command goes in the evidence.
+    Fix actions{};  ///< Advice that is no action goes in the evidence.
     /// From a node's check: positions in NodeClass::ranks, or none for the whole node. Otherwise rank numbers.
     std::vector<int> ranks{};
     std::vector<std::string> hosts{};  ///< A node's check leaves this to the judge.
     std::optional<Rebinding> rebinding{};
     /// Those of Check::explained_by that can have caused this very finding. Without a list, all can.
     std::optional<Ids> possible_causes{};
-    std::string id{};  ///< The judge sets these two.
+    std::vector<std::string> libraries{};  ///< The missing ones that it is about, for choosing the cause of a message.
+    bool is_contagious = false;            ///< A fault on any node of the step shows like this on all.
+    std::string fix{};                     ///< The judge sets these three. This is `actions` for a shell.
+    std::string id{};
     std::vector<Consequence> consequences{};
+
+    bool relaunches() const { return find_by(actions, &Action::verb, Verb::launch) != nullptr; }
 };
 
-/// Parts of one check's result that can have different causes. The judge joins those that are left.
+/// Parts of one check's result that can have different causes. The judge joins those that are left. None is a pass.
 using Findings = std::vector<Finding>;
 
 struct Passed {};
 struct NotApplicable {};
-struct NotChecked {
-    Unknown why;
-};
+using NotChecked = Unknown;
 using Verdict = std::variant<Passed, Finding, Findings, NotApplicable, NotChecked>;
+
+inline Verdict passed_unless(const std::optional<Unknown>& gap) { return gap ? Verdict{*gap} : Passed{}; }
+
+/// What a check needs of a node.
+enum class Need {
+    // Without one of these, it does not apply.
+    binding,   ///< The ranks of a step or a plan.
+    probing,   ///< A real host, which a plan lacks.
+    shell,     ///< What `doctor` looks at.
+    building,  ///< A shell in which programs are built: not the compute side of `doctor --compute`.
+    running,   ///< A host on which they run: not the login side, unless it is alone.
+    launcher,
+    srun,
+    several_ranks,
+    a_gpu,
+    several_gpus,
+    program,
+    // Without one of these, it is not checked.
+    all_ranks,
+    topology,
+    seen_gpus,
+    linkage,
+    variables,  ///< From here on they are sections of Software, which do not apply to a plan.
+    kernel,
+    rocm,
+    modules,
+    locales,
+    frameworks,
+    mpi,
+    toolchain,
+    module_files,
+    scheduler,
+};
 
 /// A pure function from data to a verdict. Each id has a page docs/findings/ID.md.
 struct Check {
     std::string_view id;
-    /// Exactly one of these is set. The first runs once for each kind of node, and must be cheap: there may be 10,000.
+    /// Runs once for each class of nodes that has what it needs, and must be cheap: there may be 10,000.
     Verdict (*of_node)(const Run& run, const NodeClass& node) = nullptr;
-    Verdict (*of_run)(const Run& run) = nullptr;
+    std::vector<Need> needs{};
     /// The findings that can cause this one, which is then shown under them. No chain of these may form a ring.
     Ids explained_by{};
-    /// Checks of a binding do not apply to a shell that `doctor` looked at, and only they apply to a plan.
-    bool needs_step = false;
+    /// Runs once, for what only a comparison of nodes shows, unless its needs say that it does not apply.
+    Verdict (*of_run)(const Run& run) = nullptr;
 };
 
 /// In the order in which a report shows findings that are equally grave.
 const std::vector<Check>& all_checks();
+
+/// Why a text is no check's id, with the nearest that is. Nothing if it is one.
+std::optional<std::string> why_no_id(const std::string& text);
 
 }  // namespace stepcheck

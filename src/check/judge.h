@@ -20,7 +20,7 @@ struct Assessment {
 
     int count(Severity severity) const;
     /// The finding with this id, or null.
-    const Finding* find(std::string_view id) const;
+    const Finding* find(std::string_view id) const { return find_by(findings, &Finding::id, id); }
     /// 1 with an error, or under `strict` with a warning. Otherwise 0.
     int exit_status(bool strict) const;
 };

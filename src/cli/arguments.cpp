@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "cli/about.h"
 
 namespace stepcheck {

@@ -2,14 +2,13 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "cli/inspect.h"
 #include "cli/request.h"
 #include "cli/user_files.h"
 #include "gather/roll_call.h"
 #include "plan/own_share.h"
 #include "probe/process/process.h"
-#include "probe/process/slurm.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {

@@ -7,11 +7,10 @@
 #include "base/format.h"
 #include "cli/present.h"
 #include "cli/user_files.h"
-#include "derive/resources.h"
 #include "gather/in_time.h"
-#include "os/files.h"
-#include "probe/process/slurm.h"
+#include "probe/process/scheduler.h"
 #include "probe/software/modules.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -20,22 +19,23 @@ namespace {
 bool slurm_version_matters(const Snapshot& snapshot) {
     return snapshot.step.launcher == Launcher::srun && any(snapshot.layouts, [](const Layout& layout) {
                const Rank& rank = layout.ranks.front();
-               return !rank.denied_gcds.empty() || cpus_per_task(rank) > rank.cpus.size();
+               return !rank.denied_gcds.empty() || cpus_per_task(rank.variables) > rank.cpus.size();
            });
 }
 
 /// A healthy step does not trouble the controller.
 bool needs_another_srun(const Snapshot& snapshot) {
     return snapshot.step.launcher == Launcher::srun && !snapshot.step.made_own_allocation &&
-           any(judge(derive_run(snapshot)).findings,
-               [](const Finding& finding) { return finding.rebinding.has_value(); });
+           any(judge(derive_run(snapshot)).findings, [](const Finding& finding) { return finding.relaunches(); });
 }
 
 /// MODULEPATH is on a shared file system, which thousands of nodes should not be made to list.
 void add_rocm_modules(Snapshot& snapshot, const Environment& environment, const Deadline& deadline) {
     if (environment.text("MODULEPATH").empty()) return;
     const auto modules = in_time(deadline, [&] { return available_modules(environment, "rocm"); });
-    for (Software& software : snapshot.software) software.rocm_modules = modules.value_or(std::vector<Module>{});
+    for (Software& software : snapshot.software)
+        software.rocm_modules = modules.map_error(
+            [](const WorkerFailure& failure) { return Unknown{"the search for them " + failure.how}; });
 }
 
 /// Says where the snapshots of several nodes go, unless the name says so itself.
@@ -45,27 +45,19 @@ void announce_directory(const Invocation& invocation) {
     invocation.warn(strfmt("the nodes report on their own, so {} is a directory with a file for each", path));
 }
 
-/// For one of many nodes that could not be gathered. That MPI_Init hung here is no news: it waits for all ranks.
+/// For one of many nodes that could not be gathered. What all nodes have is left to the first.
 int report_faults(Snapshot& snapshot, const Invocation& invocation, Voice voice, const Schedule& schedule) {
     snapshot.site = chosen_site(invocation, schedule.report_file(), false);
     save_if_asked(snapshot, invocation, true, schedule);
-    bool any_fault = false;
-    for (Rank& rank : snapshot.layouts.front().ranks) {
-        std::erase_if(rank.failures, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
+    const Assessment assessment = judge(derive_run(snapshot), ignored_ids(invocation));
+    const Finding* const fault = find_where(assessment.findings, [](const Finding& finding) {
+        return finding.severity == Severity::error && !finding.is_contagious;
+    });
+    if (fault != nullptr && voice == Voice::faults_only) {
+        invocation.warn(strfmt("{}: error[{}]: {}{}", snapshot.hosts.front().name, fault->id, fault->summary,
+                               fault->ranks.empty() ? "" : strfmt(" (rank {})", number_ranges(fault->ranks))));
     }
-    const Run run = derive_run(snapshot);
-    Output errors = output_to(STDERR_FILENO, invocation.environment);
-    for (const Finding& finding : judge(run, ignored_ids(invocation)).findings) {
-        if (finding.severity != Severity::error || finding.id == "launcher-mismatch") continue;
-        if (voice == Voice::faults_only && !any_fault) {
-            errors.line(strfmt("stepcheck: {}: error[{}]: {}{}", snapshot.hosts.front().name, finding.id,
-                               finding.summary,
-                               finding.ranks.empty() ? "" : strfmt(" (rank {})", number_ranges(finding.ranks))));
-        }
-        any_fault = true;
-    }
-    errors.flush();
-    return any_fault ? 1 : 0;
+    return fault != nullptr ? 1 : 0;
 }
 
 }  // namespace
@@ -107,11 +99,10 @@ StepOptions step_options(const Invocation& invocation) {
     return options;
 }
 
-int inspect_step(const Invocation& invocation, const StepOptions& options, const std::string& command) {
+int inspect_step(const Invocation& invocation, const StepOptions& options) {
     const Schedule& schedule = options.schedule;
     constexpr Seconds patience{2};
     return run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice voice) {
-        snapshot.command = command;
         const int node = options.task.node_index;
         if (node < most_nodes_to_speak)
             add_rocm_modules(snapshot, invocation.environment, schedule.report_file().within(patience));
@@ -130,14 +121,13 @@ int inspect_step(const Invocation& invocation, const StepOptions& options, const
 Snapshot inspect_shell(const Invocation& invocation, StepOptions options) {
     options.task = read_task(Environment());
     options.step = describe_step(invocation.environment, options.task, invocation.program_name);
-    options.depth = Depth::doctor;
+    options.origin = Origin::shell;
     options.wants_instants = false;
     Snapshot own;
     run_step(invocation.environment, invocation.cpus, options, [&](Snapshot& snapshot, Voice /*voice*/) {
         own = std::move(snapshot);
         return 0;
     });
-    own.command = "doctor";
     return own;
 }
 

@@ -15,8 +15,7 @@ std::optional<Seconds> chosen_timeout(const Invocation& invocation);
 StepOptions step_options(const Invocation& invocation);
 
 /// Runs the step in every rank, presents it from those that report, and returns this rank's exit status.
-/// `command` is what the snapshot says that it was made by.
-int inspect_step(const Invocation& invocation, const StepOptions& options, const std::string& command);
+int inspect_step(const Invocation& invocation, const StepOptions& options);
 
 /// A snapshot of this process alone, whatever launched it. MPI is identified and not started.
 Snapshot inspect_shell(const Invocation& invocation, StepOptions options);

@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "cli/user_files.h"
-#include "derive/software.h"
+#include "derive/resources.h"
 #include "gather/in_time.h"
 #include "gather/node.h"
-#include "launch/relaunch.h"
 #include "os/files.h"
-#include "probe/process/flux.h"
 #include "probe/process/process.h"
+#include "probe/process/scheduler.h"
+#include "slurm/variables.h"
 #include "snapshot/snapshot_file.h"
 
 namespace stepcheck {
@@ -17,8 +17,8 @@ namespace {
 
 PlanTarget whole_node_target(Hardware hardware, const Site& site) {
     const Resources resources = whole_node_resources(hardware, site);
-    LaunchContext context{site.launcher, site.form, site.gpu_option};
-    context.gpus_per_node = count_of(resources.gcds);
+    LaunchContext context{site.launcher, site.form, {site.gpu_option}};
+    context.srun.gpus_per_node = count_of(resources.gcds);
     return {std::move(hardware), resources, site, context, true};
 }
 
@@ -26,7 +26,7 @@ PlanTarget whole_node_target(Hardware hardware, const Site& site) {
 PlanTarget compute_side_target(const Run& run) {
     const NodeClass* chosen = nullptr;
     for (const NodeClass& node : run.classes) {
-        if (is_login_side(node.software)) continue;
+        if (&node == run.login()) continue;
         if (chosen == nullptr || (chosen->hardware.gpus.empty() && !node.hardware.gpus.empty())) chosen = &node;
     }
     if (chosen == nullptr) throw InputError("the snapshot holds only the login node: no compute node answered");
@@ -36,24 +36,24 @@ PlanTarget compute_side_target(const Run& run) {
 /// The most common kind of node that has GPUs. The line for a saved snapshot will run in some other job.
 PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
     const Run run = derive_run(snapshot);
-    if (login_node_of(run) != nullptr) return compute_side_target(run);
+    if (run.login() != nullptr) return compute_side_target(run);
     const std::vector<int> with_gpus =
         indices_where(run.classes, [](const NodeClass& node) { return !node.hardware.gpus.empty(); });
     const NodeClass& node = run.classes[with_gpus.empty() ? 0 : with_gpus.front()];
     if (node.hardware.cores.empty()) throw InputError("the node's topology could not be read from /sys");
     PlanTarget target{node.hardware,
-                      resources_of(run, node),
+                      node.resources,
                       snapshot.site,
-                      {snapshot.site.launcher, snapshot.site.form, snapshot.site.gpu_option}};
+                      {snapshot.site.launcher, snapshot.site.form, {snapshot.site.gpu_option}}};
     LaunchContext& context = target.context;
     const Allocation& allocation = node.layout.allocation;
-    context.nodes = snapshot.command == "doctor" ? 1 : std::max(snapshot.step.nodes, count_of(snapshot.hosts));
-    context.gpus_per_node = allocation.job_cpu_count ? allocation.gpu_count : count_of(target.resources.gcds);
+    context.nodes = run.is_shell() ? 1 : std::max(snapshot.step.nodes, count_of(snapshot.hosts));
+    context.srun.gpus_per_node = allocation.job_cpu_count ? allocation.gpu_count : count_of(target.resources.gcds);
     if (!allocation.job_cpu_count && !snapshot.site.node && !node.hardware.gpus.empty() && node.hardware.nics.empty()) {
         context.launcher = Launcher::mpirun;  // A workstation.
     }
     target.is_for_any_job = is_saved || !allocation.job_cpu_count;
-    if (!target.is_for_any_job) cancel_inherited_options(context, run.step, node);
+    if (!target.is_for_any_job) cancel_inherited_options(context.srun, snapshot, node.layout);
     return target;
 }
 
@@ -74,8 +74,8 @@ void warn_of_login_node(const Invocation& invocation, const std::string& host, c
 
 int nodes_of_job(const Invocation& invocation) {
     const Environment& environment = invocation.environment;
-    if (environment.has("SLURMD_NODENAME") || !is_in_flux_allocation(environment) || invocation.has("nodes"))
-        return environment.number("SLURM_JOB_NUM_NODES").value_or(1);
+    if (is_under_slurmd(environment) || !is_in_flux_allocation(environment) || invocation.has("nodes"))
+        return slurm_job_nodes(environment);
     const Fact<int> nodes = flux_node_count(environment);
     if (!nodes) invocation.warn(nodes.error().reason + ", so the plan is for one node; give --nodes for more");
     return nodes.value_or(1);
@@ -119,7 +119,7 @@ PlanTarget file_target(const std::string& path, const Invocation& invocation) {
     Snapshot snapshot = is_directory(path) ? load_snapshot(path) : parse_snapshot(text, path);
     if (invocation.has("site")) snapshot.site = chosen_site(invocation);
     PlanTarget target = snapshot_target(snapshot, true);
-    if (snapshot.step.launcher == Launcher::none && login_node_of(derive_run(snapshot)) == nullptr &&
+    if (snapshot.step.launcher == Launcher::none && derive_run(snapshot).login() == nullptr &&
         looks_like_login_node(target))
         warn_of_login_node(invocation, snapshot.hosts.front().name, target);
     return target;
@@ -132,8 +132,8 @@ std::optional<PlanTarget> find_plan_target(const Invocation& invocation) {
     if (invocation.arguments.size() > 1) throw UsageError("plan takes one file");
     if (!invocation.arguments.empty()) return file_target(invocation.arguments.front(), invocation);
     const Site site = chosen_site(invocation);
-    if (environment.has("SLURMD_NODENAME")) return this_host_target(invocation, site);
-    if (environment.has("SLURM_JOB_ID")) return std::nullopt;
+    if (is_under_slurmd(environment)) return this_host_target(invocation, site);
+    if (!slurm_job_id(environment).empty()) return std::nullopt;
     if (site.node && (invocation.has("site") || !path_exists("/dev/kfd"))) {
         PlanTarget target = whole_node_target(*site.node, site);
         target.context.nodes = nodes_of_job(invocation);

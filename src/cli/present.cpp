@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/format.h"
 #include "cli/user_files.h"
 #include "os/files.h"
 #include "report/html/page.h"
@@ -74,10 +73,7 @@ bool prints_thread_lines(const Invocation& invocation) { return format_of(invoca
 std::vector<std::string> ignored_ids(const Invocation& invocation) {
     std::vector<std::string> ids = split(join(invocation.texts("ignore"), ","), ',');
     for (const std::string& id : ids) {
-        const auto known = mapped(all_checks(), [](const Check& check) { return std::string(check.id); });
-        if (has(known, id)) continue;
-        throw UsageError(
-            strfmt("there is no finding '{}'; did you mean '{}'?", shorten(id, 60), nearest_word(id, known)));
+        if (const std::optional<std::string> why = why_no_id(id)) throw UsageError(*why);
     }
     return ids;
 }

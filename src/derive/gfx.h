@@ -39,4 +39,6 @@ std::optional<std::string> processor_of_override(const std::string& value);
 /// "gfx90a" for a CRAY_ACCEL_TARGET of "amd_gfx90a". Empty for a target that is not AMD's.
 std::string processor_of_accel_target(const std::string& value);
 
+inline std::string accel_module_for(const std::string& processor) { return "craype-accel-amd-" + processor; }
+
 }  // namespace stepcheck

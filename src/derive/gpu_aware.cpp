@@ -29,11 +29,10 @@ bool means_on(const std::string& value) {
 class SignalReader {
 public:
     explicit SignalReader(const NodeClass& node)
-        : software_(node.software),
-          setup_(node.software.mpi),
+        : node_(node),
+          setup_(node.mpi),
           rank_(mpi_witness(node)),
           platform_(rank_.runtime && rank_.runtime->api == Api::cuda ? cuda_platform : rocm_platform),
-          cray_is_on_(cray_gpu_support_is_on(node)),
           was_loaded_(worker_has_jobs_mpi(node)) {}
 
     void read(GpuSupport& support) const {
@@ -63,8 +62,8 @@ private:
     }
 
     Signal by_variable(const std::string& name, std::optional<bool> when_unset) const {
-        const std::string fix = strfmt("export {}=1", name);
-        const std::optional<std::string> value = setup_.switches.get(name);
+        const Fix fix{{Verb::set, name, "1"}};
+        const std::optional<std::string> value = node_.variables.get(name);
         if (value) return {means_on(*value), strfmt("{}={}", name, shorten(shell_word(*value), 40)), fix};
         return {when_unset, name + (when_unset == true ? " is unset, which means on" : " is unset"), fix};
     }
@@ -93,7 +92,7 @@ private:
         }
         if (of_program) return {false, "the program does not link the GTL"};
         if (!setup_.spare_gtl && was_loaded_) return {false, "no GTL is linked, and none is installed"};
-        const std::string target = setup_.switches.text("CRAY_ACCEL_TARGET");
+        const std::string target = node_.variables.text("CRAY_ACCEL_TARGET");
         if (setup_.spare_gtl && (target.starts_with("amd") || target.starts_with("nvidia"))) {
             return {true, "the craype-accel module has the compilers link the GTL; --app checks your program"};
         }
@@ -105,10 +104,10 @@ private:
         support.built = gtl ? Signal{true, "it comes with " + gtl->path} : Signal{std::nullopt, "no GTL was found"};
         support.linked = cray_transport();
         if (const Gtl* const used = gtl_in_use(setup_)) {
-            if (std::string misfit = gtl_misfit(*used, software_); !misfit.empty()) support.linked = {false, misfit};
+            if (std::string misfit = gtl_misfit(*used, node_); !misfit.empty()) support.linked = {false, misfit};
         }
         support.requested = by_variable(cray_gpu_switch, false);
-        support.requested.answer = cray_is_on_;
+        support.requested.answer = cray_gpu_support_is_on(node_.variables);
     }
 
     /// MPICH and its offspring link the runtime that they were configured for.
@@ -138,7 +137,7 @@ private:
 
     /// UCX_TLS and UCX_MODULES list the transports or modules to use, or after ^ those to leave out.
     bool ucx_list_excludes_gpu(const std::string& variable) const {
-        const std::string list = setup_.switches.get(variable).value_or("all");
+        const std::string list = node_.variables.get(variable).value_or("all");
         if (list.starts_with('^')) {
             const std::vector<std::string> excluded = split(list.substr(1), ',');
             return has(excluded, platform_.lower) || has(excluded, platform_.lower + "_copy");
@@ -149,21 +148,24 @@ private:
     /// Open MPI moves device memory either itself or through UCX. `pml` is "" where its choice is not known.
     Signal open_mpi_switch(bool has_own, bool ucx_can, const std::string& pml) const {
         if (has_own && &platform_ == &cuda_platform && flag("opal_cuda_support") == false) {
-            return {false, "opal_cuda_support is false", "export OMPI_MCA_opal_cuda_support=true"};
+            return {false, "opal_cuda_support is false", {{Verb::set, "OMPI_MCA_opal_cuda_support", "true"}}};
         }
-        if (has_own && setup_.switches.get("OMPI_MCA_accelerator") == "null") {
-            return {false, "OMPI_MCA_accelerator=null", "unset OMPI_MCA_accelerator"};
+        if (has_own && node_.variables.get("OMPI_MCA_accelerator") == "null") {
+            return {false, "OMPI_MCA_accelerator=null", {{Verb::unset, "OMPI_MCA_accelerator"}}};
         }
         std::vector<std::string> lists{"UCX_TLS", "UCX_MODULES"};
         std::erase_if(lists, [&](const std::string& name) { return !ucx_list_excludes_gpu(name); });
         if (pml == "ucx" && ucx_can && !lists.empty())
-            return {false, strfmt("{} leaves out {}", lists.front(), platform_.lower), "unset " + join(lists, " ")};
+            return {false, strfmt("{} leaves out {}", lists.front(), platform_.lower), unsetting(lists)};
         if (has_own) return {true, &platform_ == &cuda_platform ? "opal_cuda_support is true" : "it is on by default"};
         if (pml == "ucx") return {true, "it uses pml ucx"};
         if (pml.empty()) return {std::nullopt, "it depends on the pml that MPI_Init chooses"};
         // Without the second line it refuses UCX on a node that lacks InfiniBand.
-        return {false, strfmt("it uses pml {}, not ucx", pml),
-                "export OMPI_MCA_pml=ucx\nexport OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any"};
+        return {false,
+                strfmt("it uses pml {}, not ucx", pml),
+                {{Verb::set, "OMPI_MCA_pml", "ucx"},
+                 {Verb::set, "OMPI_MCA_pml_ucx_tls", "any"},
+                 {Verb::set, "OMPI_MCA_pml_ucx_devices", "any"}}};
     }
 
     Signal open_mpi_transport(bool has_own, bool ucx_can, const std::string& pml) const {
@@ -171,7 +173,7 @@ private:
                                                      : strfmt("the UCX in {} has {} {} module", setup_.ucx,
                                                               ucx_can ? "its" : "no", platform_.title)};
         if (!has_own || (pml == "ucx" && ucx_can)) return ucx;
-        if (pml == "ucx") return {false, "it uses pml ucx, and " + ucx.evidence, "export OMPI_MCA_pml=ob1"};
+        if (pml == "ucx") return {false, "it uses pml ucx, and " + ucx.evidence, {{Verb::set, "OMPI_MCA_pml", "ob1"}}};
         if (pml == "ob1") return {true, "pml ob1 copies device memory itself"};
         if (pml.empty()) return {true, "pml ob1 can copy device memory itself"};
         return {std::nullopt, strfmt("with pml {} it depends on how libfabric was built", pml)};
@@ -181,7 +183,7 @@ private:
         const std::string built_flag = "opal_built_with_" + platform_.lower + "_support";
         const bool has_own = flag(built_flag) == true;
         const bool ucx_can = has(setup_.ucx_modules, platform_.lower);
-        std::string pml = setup_.switches.text("OMPI_MCA_pml");
+        std::string pml = node_.variables.text("OMPI_MCA_pml");
         if (pml.find_first_of("^,") != std::string::npos) pml.clear();
         if (was_loaded_) pml = lookup(rank_.mpi.readings, "pml").value_or(pml);
 
@@ -202,11 +204,10 @@ private:
         if (support.built.answer != true) support.requested = {std::nullopt, "there is no support to switch on"};
     }
 
-    const Software& software_;
+    const NodeClass& node_;
     const MpiSetup& setup_;
     const Rank& rank_;
     const Platform& platform_;
-    bool cray_is_on_;
     bool was_loaded_;
 };
 
@@ -270,11 +271,9 @@ GpuSupport gpu_support(const Run& run) {
     return support;
 }
 
-bool cray_gpu_support_is_on(const NodeClass& node) { return node.software.mpi.switches.get(cray_gpu_switch) == "1"; }
-
 std::string gpu_support_request(const NodeClass& node) {
     for (const std::string& name : gpu_support_switches) {
-        const std::string value = node.software.mpi.switches.text(name);
+        const std::string value = node.variables.text(name);
         if (means_on(value)) return name + "=" + value;
     }
     return "";
@@ -285,15 +284,15 @@ const Gtl* gtl_in_use(const MpiSetup& setup) {
     return setup.spare_gtl && setup.chosen_by != MpiSource::program ? &*setup.spare_gtl : nullptr;
 }
 
-std::string gtl_misfit(const Gtl& gtl, const Software& software) {
-    const MpiSetup& setup = software.mpi;
+std::string gtl_misfit(const Gtl& gtl, const NodeClass& node) {
+    const MpiSetup& setup = node.mpi;
     if (gtl.hip_major == HipAbi::none) return "";
     if (setup.hip_major != HipAbi::none && setup.hip_major != gtl.hip_major) {
         const bool of_program = setup.chosen_by == MpiSource::program;
-        return strfmt(
-            "the GTL was built for ROCm {}, and {} ROCm {}", gtl.hip_major,
-            of_program ? "the program for" : "the environment selects",
-            of_program || !software.rocm ? to_string(setup.hip_major) : std::to_string(software.rocm->version.major));
+        return strfmt("the GTL was built for ROCm {}, and {} ROCm {}", gtl.hip_major,
+                      of_program ? "the program for" : "the environment selects",
+                      of_program || !node.rocm.runtime ? to_string(setup.hip_major)
+                                                       : std::to_string(node.rocm.runtime->version.major));
     }
     // Where the program needs the same file, its absence is no fault of the GTL's.
     if (gtl.finds_hip || setup.hip_major != HipAbi::none) return "";

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "derive/run.h"
+#include "fix/action.h"
 #include "model/mpi_kinds.h"
 
 namespace stepcheck {
@@ -13,7 +14,7 @@ namespace stepcheck {
 struct Signal {
     std::optional<bool> answer{};  ///< Nothing where it is unknown.
     std::string evidence{};
-    std::string fix{};  ///< For a "no" that a setting can change.
+    Fix fix{};  ///< For a "no" that a setting can change.
 };
 
 /// From worst to best.
@@ -29,7 +30,7 @@ struct GpuSupport {
     Signal confirmed{};  ///< By the library's own query.
     GpuAware status = GpuAware::unknown;
     std::string reason{};  ///< The evidence that decides the status.
-    std::string fix{};     ///< For `off`.
+    Fix fix{};             ///< For `off`.
 
     bool is_cray() const { return mpi && mpi->is_cray(); }
 };
@@ -41,12 +42,10 @@ GpuSupport gpu_support(const Run& run);
 
 /// The variable by which the job asks for GPU-aware MPI, as NAME=VALUE, or "".
 std::string gpu_support_request(const NodeClass& node);
-/// Whether that is Cray's MPICH_GPU_SUPPORT_ENABLED=1.
-bool cray_gpu_support_is_on(const NodeClass& node);
 
 /// The GTL that the job would load. Without a program, that is taken to be the installed one.
 const Gtl* gtl_in_use(const MpiSetup& setup);
 /// Why a GTL does not go with the HIP in use, or "".
-std::string gtl_misfit(const Gtl& gtl, const Software& software);
+std::string gtl_misfit(const Gtl& gtl, const NodeClass& node);
 
 }  // namespace stepcheck

@@ -64,13 +64,16 @@ CpuSet whole_domains(const Hardware& hardware, const CpuSet& cpus) {
     return whole;
 }
 
+CpuSet wired_to(const Hardware& hardware, const std::vector<int>& gcds) {
+    CpuSet cpus;
+    for (const int gcd : gcds) cpus |= hardware.gpus[gcd].nearest_cpus;
+    return cpus;
+}
+
 std::optional<Distance> distance(const Hardware& hardware, const CpuSet& cpus, const std::vector<int>& gcds) {
-    if (gcds.empty()) return std::nullopt;
-    CpuSet nearest;
-    for (const int gcd : gcds) {
-        if (hardware.gpus[gcd].nearest_cpus.empty()) return std::nullopt;
-        nearest |= hardware.gpus[gcd].nearest_cpus;
-    }
+    if (gcds.empty() || any(gcds, [&](int gcd) { return hardware.gpus[gcd].nearest_cpus.empty(); }))
+        return std::nullopt;
+    const CpuSet nearest = wired_to(hardware, gcds);
     if (nearest.contains(cpus)) return Distance::nearest;
     return whole_domains(hardware, nearest).contains(cpus) ? Distance::other_l3 : Distance::far;
 }

@@ -28,10 +28,14 @@ enum class Distance {
     nearest,
     other_l3,  ///< The NUMA domain is right, and the board wires the GPU to another L3 group in it.
     far,
+    unbound,  ///< Only from `reach_of`: the rank has no place to measure from.
 };
 
 /// Nothing where there is no GPU, or the place of one is unknown.
 std::optional<Distance> distance(const Hardware& hardware, const CpuSet& cpus, const std::vector<int>& gcds);
+
+/// The CPUs that are nearest to any of these GPUs.
+CpuSet wired_to(const Hardware& hardware, const std::vector<int>& gcds);
 
 /// The NIC nearest to a GPU, where one is in its NUMA domain.
 const Nic* nearest_nic(const Hardware& hardware, const Gpu& gpu);

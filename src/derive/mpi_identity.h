@@ -18,6 +18,6 @@ bool uses_cray_mpich(const NodeClass& node);
 const Rank& mpi_witness(const NodeClass& node);
 
 /// The program as a command line should name it.
-std::string program_word(const NodeClass& node);
+std::string program_path(const NodeClass& node);
 
 }  // namespace stepcheck

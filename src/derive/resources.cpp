@@ -1,7 +1,6 @@
 #include "derive/resources.h"
 
-#include "derive/locality.h"
-#include "derive/visibility.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -9,10 +8,9 @@ namespace {
 /// Slurm counts a job's CPUs in hardware threads, or in cores where the job asked for one thread a core.
 int job_core_count(const Step& step, const NodeClass& node, int count, const CpuSet& used) {
     const int threads = threads_per_core(node.hardware);
-    const bool counts_cores = (step.made_own_allocation && step.variables.get("SLURM_THREADS_PER_CORE") == "1") ||
-                              count < node.layout.allocation.step_cpu_count.value_or(0) ||
-                              count / threads < core_count(node.hardware, used);
-    return counts_cores ? count : count / threads;
+    const bool is_of_cores = counts_cores(step) || count < node.layout.allocation.step_cpu_count.value_or(0) ||
+                             count / threads < core_count(node.hardware, used);
+    return is_of_cores ? count : count / threads;
 }
 
 /// Where a job holds all but a few cores and no cgroup says which: sites reserve the first core of each L3 group.
@@ -66,7 +64,7 @@ std::vector<int> find_job_gcds(const Step& step, const NodeClass& node, bool who
     std::vector<int> openable;
     std::vector<int> offered;  // What the outermost variable, which is the scheduler's, leaves.
     for (int i = 0; i < count_of(node.ranks); ++i) {
-        const Trace trace = trace_visibility(node.hardware, node.ranks[i]);
+        const Trace& trace = node.traces[i];
         append(openable, trace.openable);
         append(offered, trace.filters.empty() ? trace.openable : trace.filters.front().kept);
         append(offered, node.gcds_of(i));
@@ -85,7 +83,7 @@ Resources whole_node_resources(const Hardware& hardware, const Site& site) {
     return {all_cpus(hardware) - reserved_cpus(site, hardware), {}, numbers_below(count_of(hardware.gpus)), true, true};
 }
 
-Resources resources_of(const Run& run, const NodeClass& node) {
+Resources find_resources(const Run& run, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
     const CpuSet reserved = reserved_cpus(run.site, hardware);
     Resources resources;
@@ -117,10 +115,25 @@ std::optional<int> requested_threads(const Rank& rank) {
     return rank.team->size;
 }
 
-std::optional<int> cpus_per_task(const Rank& rank) { return rank.variables.number("SLURM_CPUS_PER_TASK"); }
-
 bool wants_gpus(const NodeClass& node) {
-    return node.layout.allocation.gpu_count > 0 || (node.software.app && !node.software.app->hip_library.empty());
+    return node.layout.allocation.gpu_count > 0 || (node.app && !node.app->hip_library.empty());
+}
+
+bool drifts(const NodeClass& node, int rank) {
+    return is_unbound(node, rank) && numa_domains_of(node.hardware, node.ranks[rank].cpus).size() > 1;
+}
+
+std::optional<Distance> reach_of(const NodeClass& node, int rank) {
+    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[rank].cpus, node.gcds_of(rank));
+    const bool has_no_place = how_far == Distance::nearest ? drifts(node, rank) : how_far && is_unbound(node, rank);
+    return has_no_place ? Distance::unbound : how_far;
+}
+
+bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter) {
+    const bool slurm_sets_it = run.step.launcher == Launcher::srun && node.layout.allocation.gpu_count > 0 &&
+                               filter.variable != "HIP_VISIBLE_DEVICES";
+    return !slurm_sets_it && run.step.launcher != Launcher::flux &&
+           all(node.ranks, [&](const Rank& rank) { return rank.variables.get(filter.variable) == filter.value; });
 }
 
 }  // namespace stepcheck

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "derive/visibility.h"
+#include "derive/resources.h"
 
 namespace stepcheck {
 namespace {
@@ -24,9 +24,9 @@ int gcd_at(const Hardware& hardware, const PciAddress& address) {
     return matches.empty() ? -1 : matches.front();
 }
 
-Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank) {
+Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank, const Trace& trace) {
     if (!rank.devices) return tl::unexpected(rank.devices.error());
-    std::vector<int> gcds = trace_visibility(hardware, rank).result();
+    std::vector<int> gcds = trace.result();
     if (!model_fits(hardware, gcds, *rank.devices)) {
         gcds = mapped(*rank.devices, [&](const RuntimeDevice& device) { return gcd_at(hardware, device.pci); });
     }
@@ -54,6 +54,24 @@ std::vector<std::string> NodeClass::host_names() const {
     return mapped(hosts, [](const Host* host) { return host->name; });
 }
 
+std::vector<int> NodeClass::numbers_of(const std::vector<int>& positions) const {
+    return mapped(positions, [&](int i) { return number_of(i); });
+}
+
+std::optional<Unknown> NodeClass::gap_in_gpus() const {
+    for (const auto& seen : gpus) {
+        if (!seen) return seen.error();
+        if (find_by(*seen, &SeenGpu::gcd, -1) != nullptr)
+            return Unknown{"the runtime returned a GPU that the node's topology does not have"};
+    }
+    return std::nullopt;
+}
+
+const NodeClass* Run::login() const {
+    return is_shell() ? find_where(classes, [](const NodeClass& node) { return node.software.side == Side::login; })
+                      : nullptr;
+}
+
 Run derive_run(const Snapshot& snapshot) {
     std::vector<std::vector<const Host*>> kinds(snapshot.layouts.size());
     for (const Host& host : snapshot.hosts) kinds[host.layout].push_back(&host);
@@ -68,9 +86,14 @@ Run derive_run(const Snapshot& snapshot) {
     run.classes.reserve(kinds.size());
     for (auto& hosts : kinds) {
         const Layout& layout = snapshot.layouts[hosts[0]->layout];
-        const Hardware& hardware = snapshot.hardware[layout.hardware];
-        run.classes.push_back({hardware, snapshot.software[layout.software], layout, layout.ranks, std::move(hosts),
-                               mapped(layout.ranks, [&](const Rank& rank) { return join_gpus(hardware, rank); })});
+        NodeClass node{snapshot.hardware[layout.hardware], snapshot.software[layout.software], layout,
+                       std::move(hosts)};
+        for (const Rank& rank : layout.ranks) {
+            node.traces.push_back(trace_visibility(node.hardware, rank));
+            node.gpus.push_back(join_gpus(node.hardware, rank, node.traces.back()));
+        }
+        node.resources = find_resources(run, node);
+        run.classes.push_back(std::move(node));
     }
     return run;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "derive/visibility.h"
 #include "model/snapshot.h"
 
 namespace stepcheck {
@@ -13,26 +14,61 @@ struct SeenGpu {
     PciAddress pci;
 };
 
+/// What a binding may use of one node.
+struct Resources {
+    CpuSet cpus;
+    CpuSet spare;  ///< Granted to the job although the site usually reserves them. Used only where nothing else fits.
+    std::vector<int> gcds;
+    bool exact = true;        ///< False where Slurm gave only a count, so that `cpus` must not be written into masks.
+    bool whole_node = false;  ///< Apart from reserved cores.
+};
+
 /// Nodes that are alike: a layout with its hardware and software, and the hosts that have it.
 struct NodeClass {
     const Hardware& hardware;
     const Software& software;
     const Layout& layout;
-    const std::vector<Rank>& ranks;
     std::vector<const Host*> hosts;  ///< Never empty, and in rank order.
+    std::vector<Trace> traces{};     ///< For each rank.
     /// For each rank, the runtime's devices joined to the node's GPUs.
-    std::vector<Fact<std::vector<SeenGpu>>> gpus;
+    std::vector<Fact<std::vector<SeenGpu>>> gpus{};
+    Resources resources{};  ///< What the job holds of the node, which may be more than its step uses.
+
+    const std::vector<Rank>& ranks = layout.ranks;
+    const std::optional<App>& app = software.app;
+    // A section that is not known reads as empty here, so a check names those that it reads among its needs.
+    const Environment& variables = or_empty(software.variables);
+    const Kernel& kernel = or_empty(software.kernel);
+    const Rocm& rocm = or_empty(software.rocm);
+    const std::vector<Module>& modules = or_empty(software.modules);
+    const std::vector<Module>& rocm_modules = or_empty(software.rocm_modules);
+    const Frameworks& frameworks = or_empty(software.frameworks);
+    const MpiSetup& mpi = or_empty(software.mpi);
+    const Toolchain& toolchain = or_empty(software.toolchain);
+    const ModuleFiles& module_files = or_empty(software.module_files);
+    const Scheduler& scheduler = or_empty(software.scheduler);
 
     /// The GCDs that a rank sees, in HIP's order. None where that is unknown.
     std::vector<int> gcds_of(int rank) const;
     /// A rank's number on the first host, for examples.
     int number_of(int rank) const { return hosts.front()->ranks[rank]; }
+    std::vector<int> numbers_of(const std::vector<int>& positions) const;
     std::vector<std::string> host_names() const;
+    /// The loaded module of that name, or null.
+    const Module* module(std::string_view name) const { return find_by(modules, &Module::name, name); }
     /// Whether no rank may open that GPU, so that the driver did not show its links.
     bool is_hidden(int gcd) const;
     /// Whether every rank that was started here has answered.
-    bool complete() const { return static_cast<int>(ranks.size()) >= layout.expected_ranks; }
+    bool complete() const { return count_of(ranks) >= layout.expected_ranks; }
+    /// Why the GPUs of some rank are unknown, if they are.
+    std::optional<Unknown> gap_in_gpus() const;
 };
+
+/// The positions of a node's ranks for which `predicate` holds, given the position.
+template <class Predicate>
+std::vector<int> ranks_where(const NodeClass& node, Predicate predicate) {
+    return filtered(numbers_below(count_of(node.ranks)), predicate);
+}
 
 /// A step, a shell or a plan, made ready for judging and showing. It refers to the snapshot, which must outlive it.
 struct Run {
@@ -40,6 +76,11 @@ struct Run {
     const Step& step;
     const Site& site;
     std::vector<NodeClass> classes;  ///< Never empty. The most common kind comes first.
+
+    /// The side of `doctor --compute` on which the program will not run, or null.
+    const NodeClass* login() const;
+    bool is_shell() const { return snapshot.origin == Origin::shell; }
+    bool is_plan() const { return snapshot.origin == Origin::planned; }
 };
 
 Run derive_run(const Snapshot& snapshot);

@@ -175,4 +175,8 @@ std::string describe(const DroppedEntry& dropped, const Filter& filter) {
     return "is not an index or a UUID that this runtime reads";
 }
 
+std::string assignment_of(const Filter& filter) {
+    return strfmt("{}={}", filter.variable, shorten(shell_word(filter.value), 60));
+}
+
 }  // namespace stepcheck

@@ -8,6 +8,9 @@
 
 namespace stepcheck {
 
+inline const std::vector<std::string> visibility_variables{"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                                           "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+
 /// An entry of a visibility variable that selected nothing.
 struct DroppedEntry {
     enum class Why {
@@ -50,5 +53,8 @@ inline bool hides_on_purpose(const Filter& filter) { return filter.value == "-1"
 
 /// Why an entry was dropped, in words that fit after it.
 std::string describe(const DroppedEntry& dropped, const Filter& filter);
+
+/// NAME=VALUE.
+std::string assignment_of(const Filter& filter);
 
 }  // namespace stepcheck

@@ -62,11 +62,8 @@ private:
     std::vector<int> parents_;
 };
 
-/// Whether a snapshot's finding speaks of the very thing that the message names, such as its library.
-bool speaks_of(const Finding& proof, const Sighting& sighting) {
-    const auto names_it = [&](const std::string& text) { return contains(text, sighting.kept); };
-    return !sighting.kept.empty() && (names_it(proof.summary) || any(proof.evidence, names_it));
-}
+/// Whether a snapshot's finding is about the very library that the message names.
+bool speaks_of(const Finding& proof, const Sighting& sighting) { return has(proof.libraries, sighting.kept); }
 
 /// The snapshot's findings, with those that speak of it first.
 std::vector<Finding> proofs_for(const Sighting& sighting, const Assessment& snapshot) {
@@ -140,8 +137,8 @@ bool confirm(LogFinding& result, const Finding& proof) {
     result.causes = {cause};
     result.check.clear();
     result.finding.id = proof.id;
-    result.finding.evidence.push_back("snapshot: " + proof.summary);
-    for (const std::string& line : proof.evidence) result.finding.evidence.push_back("snapshot: " + line);
+    result.from_snapshot.push_back(proof.summary);
+    append(result.from_snapshot, proof.evidence);
     return true;
 }
 
@@ -153,9 +150,9 @@ void choose_cause(LogFinding& result, const Sighting& sighting, const Assessment
         return !cause.findings.empty() && all(cause.findings, [&](const auto& id) { return has(snapshot.passed, id); });
     };
     if (all(result.causes, is_ruled_out)) {
-        result.finding.evidence.emplace_back("snapshot: it does not show this; was it taken with the job's options?");
+        result.from_snapshot.emplace_back("it does not show this; was it taken with the job's options?");
     } else if (const auto ruled_out = std::erase_if(result.causes, is_ruled_out); ruled_out > 0) {
-        result.finding.evidence.push_back("snapshot: it rules out " + counted(ruled_out, "other cause"));
+        result.from_snapshot.push_back("it rules out " + counted(ruled_out, "other cause"));
     }
 }
 

@@ -17,6 +17,7 @@ struct LogFinding {
     std::int64_t lines = 0;
     std::vector<Cause> causes;  ///< Those that the line and the snapshot leave possible. Never empty.
     std::string check;          ///< The command that tells them apart or confirms the only one. May be empty.
+    std::vector<std::string> from_snapshot{};  ///< Evidence besides the log's.
 };
 
 /// The failures in the order of the log. `snapshot`, unless null, is the verdict on the same job, and chooses among

@@ -2,7 +2,8 @@
 
 #include "model/uuids.h"
 #include "probe/process/process.h"
-#include "probe/process/slurm.h"
+#include "probe/process/scheduler.h"
+#include "probe/software/software.h"
 #include "site/board.h"
 
 namespace stepcheck {
@@ -93,7 +94,7 @@ std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<Sm
     return {std::move(hardware), std::move(layout)};
 }
 
-NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& app, Depth depth)
+NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& app, Origin origin)
     : hardware_reader_(WorkerKind::topology, Child::fork([&](Channel& leader) {
                            NodeReading node = read_node(environment);
                            node.used_mib = mapped(node.topology.gpus, [](const PciGpu& gpu) {
@@ -103,15 +104,24 @@ NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& a
                        })),
       software_reader_(WorkerKind::software, Child::fork([&](Channel& leader) {
                            leader.send({pack(read_node_tables(environment))});
-                           leader.send({pack(probe_software(environment, app, depth))});
+                           leader.send({pack(probe_software(environment, app, origin))});
                        })),
-      smi_(environment) {}
+      smi_(environment),
+      app_(app) {}
 
 void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
     node_ = hardware_reader_.receive<NodeReading>(deadline).value_or(NodeReading{});
     const Fact<NodeTables> tables = software_reader_.receive<NodeTables>(deadline);
     tables_ = tables ? *tables : read_node_tables({}, DataScope::built_in);
-    software_ = software_reader_.receive<Software>(deadline).value_or(Software{});
+    const Fact<Software> software = software_reader_.receive<Software>(deadline);
+    software_ = software.value_or(Software{.app = app_});
+    if (!software) {
+        const auto explain = [&](auto& part) {
+            if constexpr (requires { part.error(); }) part = tl::unexpected(software.error());
+        };
+        std::apply([&](auto&... sections) { (explain(sections), ...); }, software_.members());
+        if (app_) explain(software_.app->linkage);
+    }
     hardware_reader_.add_failure_to(leader.failures);
     if (!hardware_reader_.failure() && node_.topology.hardware.cores.empty()) {
         leader.failures.push_back({WorkerKind::topology, "could not read the node's CPUs from /sys", false, ""});

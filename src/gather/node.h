@@ -4,7 +4,6 @@
 #include "probe/node/nvidia.h"
 #include "probe/node/smi.h"
 #include "probe/process/launcher.h"
-#include "probe/software/software.h"
 
 namespace stepcheck {
 
@@ -53,7 +52,7 @@ std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<Sm
 /// All that only the leader of a node asks. It starts at once and runs alongside.
 class NodeProbe {
 public:
-    NodeProbe(const Environment& environment, const std::optional<App>& app, Depth depth);
+    NodeProbe(const Environment& environment, const std::optional<App>& app, Origin origin);
 
     /// Waits for the answers, and adds any failure to the leader's own rank.
     void finish(Rank& leader, const Deadline& deadline);
@@ -64,6 +63,7 @@ private:
     Worker hardware_reader_;
     Worker software_reader_;
     SmiProbe smi_;
+    std::optional<App> app_;
     NodeReading node_;
     NodeTables tables_;
     Software software_;

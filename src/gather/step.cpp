@@ -30,7 +30,7 @@ public:
           mpi_(environment, task_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
           gpu_(environment, libraries_.gpu),
           openmp_(environment, options.wants_instants) {
-        if (meeting_.is_leader()) node_.emplace(environment, libraries_.app, options.depth);
+        if (meeting_.is_leader()) node_.emplace(environment, libraries_.app, options.origin);
     }
 
     void probe() {
@@ -66,6 +66,8 @@ public:
             ends_step_ = gathered && rank_count(part) < world_size();
         }
         if (!ends_step_) mpi_.finalize();
+        part.origin = options_.origin;
+        part.tests_transfers = options_.exercise != nullptr;
         part.step = options_.step;
         if (part.step.size == 0 && mpi_.rank()) part.step.size = world_size();
         part.step.whole_job = gathered || part.step.nodes == 1;
@@ -119,7 +121,7 @@ private:
 
     Snapshot lead(int round) {
         if (!node_)
-            node_.emplace(environment_, libraries_.app, options_.depth).finish(own_.rank, schedule_.meeting(round));
+            node_.emplace(environment_, libraries_.app, options_.origin).finish(own_.rank, schedule_.meeting(round));
         // Each rank joins before it starts MPI, so after MPI_Init nobody is still to come. One that comes all the same
         // leads a meeting of its own, and the parts are put together later.
         const bool all_have_come = round == 0 && mpi_.rank();

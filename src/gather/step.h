@@ -14,7 +14,7 @@ struct StepOptions {
     Seconds timeout{};
     Schedule schedule{timeout};
     std::optional<std::string> app{};
-    Depth depth = Depth::step;
+    Origin origin = Origin::probed;
     bool uses_mpi = true;
     bool wants_instants = false;     ///< Gather each thread's CPU and each GPU's UUID too.
     bool every_node_speaks = false;  ///< Without MPI, have every node report, however many there are.

@@ -5,8 +5,6 @@
 namespace stepcheck {
 namespace {
 
-using Words = std::vector<std::string>;
-
 /// `stepcheck exec` plans again on each node, so it needs only what differs from its defaults.
 Words exec_words(const Resources& resources, const Plan& plan, const LaunchContext& context, bool binds_cpus) {
     const Request& request = plan.request;
@@ -35,43 +33,23 @@ bool suits_closest(const Hardware& hardware, const Resources& resources, const P
 bool suits_masks(const Resources& resources, const Plan& plan, const LaunchContext& context) {
     constexpr int most_masks = 32;
     return resources.whole_node && resources.exact && context.spells_threads &&
-           (!plan.request.ranks_per_gpu || context.gpus_per_node == count_of(resources.gcds)) &&
+           (!plan.request.ranks_per_gpu || context.srun.gpus_per_node == count_of(resources.gcds)) &&
            plan.request.ranks <= most_masks && context.total_ranks == context.nodes * plan.request.ranks;
 }
 
-Words gpu_request(const LaunchContext& context) {
-    if (context.gpus_per_node.value_or(0) == 0) return {};
-    return {gpus_option(context.gpu_option, *context.gpus_per_node)};
-}
-
-Words srun_words(const Hardware& hardware, const Resources& resources, const Plan& plan, const LaunchContext& context) {
-    const std::string nodes = strfmt("-N{}", context.nodes);
-    const Words gpus = gpu_request(context);
-    Words words;
-    if (!context.salloc_options.empty()) {
-        words = {"salloc", nodes};
-        append(words, context.salloc_options);
-        append(words, gpus);
-    }
-    append(words, {"srun", nodes, strfmt("-n{}", context.total_ranks)});
-    append(words, context.srun_options);
+Words binding_srun_words(const Hardware& hardware, const Resources& resources, const Plan& plan,
+                         const LaunchContext& context) {
     if (context.form == SrunForm::closest && context.spells_threads && suits_closest(hardware, resources, plan)) {
-        std::erase(words, "--gpu-bind=none");
-        // These options override all that the job hands down but this, beside which srun refuses --gpus-per-task.
-        if (has(context.unset_variables, "SLURM_NTASKS_PER_GPU"))
-            words.insert(words.begin(), "env -u SLURM_NTASKS_PER_GPU");
-        append(words, {strfmt("-c{}", plan.request.threads.value_or(1)), "--threads-per-core=1", "--gpus-per-task=1",
-                       "--gpu-bind=closest", shell_word(context.program)});
+        Words words =
+            closest_srun_words(context.srun, context.nodes, context.total_ranks, plan.request.threads.value_or(1));
+        words.push_back(shell_word(context.program));
         return words;
     }
-    if (!context.unset_variables.empty())
-        words.insert(words.begin(), "env -u " + join(context.unset_variables, " -u "));
-    append(words, context.cpu_options);
-    append(words, gpus);
     // The plan's threads are not given as -c, which would confine the step to CPUs of Slurm's choosing.
     const bool by_masks = context.form == SrunForm::masks && suits_masks(resources, plan, context);
-    const Words masks = mapped(plan.ranks, [](const Placement& rank) { return rank.cpus.hex_mask(); });
-    words.push_back(by_masks ? "--cpu-bind=mask_cpu:" + join(masks, ",") : "--cpu-bind=none");
+    const std::vector<CpuSet> masks = mapped(plan.ranks, [](const Placement& rank) { return rank.cpus; });
+    Words words = srun_words(context.srun, context.nodes, context.total_ranks);
+    words.push_back(cpu_bind_option(by_masks ? masks : std::vector<CpuSet>{}));
     append(words, exec_words(resources, plan, context, !by_masks));
     return words;
 }
@@ -106,13 +84,9 @@ Words unbinding_words(const Plan& plan, const LaunchContext& context) {
 
 }  // namespace
 
-std::string gpus_option(GpuOption gpu_option, int count) {
-    return (gpu_option == GpuOption::gres ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
-}
-
 std::string launch_line(const Hardware& hardware, const Resources& resources, const Plan& plan,
                         const LaunchContext& context) {
-    Words words = context.launcher == Launcher::srun ? srun_words(hardware, resources, plan, context)
+    Words words = context.launcher == Launcher::srun ? binding_srun_words(hardware, resources, plan, context)
                                                      : unbinding_words(plan, context);
     if (context.launcher != Launcher::srun) append(words, exec_words(resources, plan, context, true));
     // Cray MPICH aborts under that policy if a rank spans NUMA domains.
@@ -124,15 +98,9 @@ std::string launch_line(const Hardware& hardware, const Resources& resources, co
 
 std::vector<std::string> batch_script(const Hardware& hardware, const Resources& resources, const Plan& plan,
                                       const LaunchContext& context, const Site& site) {
-    Words options{strfmt("--nodes={}", context.nodes), "--exclusive"};
-    if (context.gpu_option != GpuOption::gres) append(options, gpu_request(context));
-    options.emplace_back("--time=00:10:00");
-    append(options, site.batch_options);
-
     Words lines{"#!/bin/bash"};
-    for (const std::string& option : options) lines.push_back("#SBATCH " + option);
-    append(lines, {strfmt("# Submit with: sbatch --account={} THIS_FILE", site.account), "",
-                   strfmt("export OMP_NUM_THREADS={}", plan.request.threads.value_or(1))});
+    append(lines, batch_header(context.srun, context.nodes, site));
+    append(lines, {"", strfmt("export OMP_NUM_THREADS={}", plan.request.threads.value_or(1))});
     append(lines, site.batch_setup);
     LaunchContext in_script = context;
     if (has(site.batch_setup, "export MPICH_OFI_NIC_POLICY=NUMA")) in_script.nic_policy = "NUMA";

@@ -1,16 +1,12 @@
 #pragma once
 
-#include "launch/launch_line.h"
+#include "fix/action.h"
+#include "plan/plan.h"
 
 namespace stepcheck {
 
-/// How to launch this job's step again, in the same allocation.
-LaunchContext relaunch_context(const Run& run, const NodeClass& node, const Resources& resources);
-
-/// Makes a context undo what the next srun would inherit from the job: a GPU binding, and counts of CPUs and tasks.
-void cancel_inherited_options(LaunchContext& context, const Step& step, const NodeClass& node);
-
-/// The same for a job that is not known, under any release of Slurm. `gpus` is how many a node has.
-void cancel_all_options(LaunchContext& context, int gpus);
+/// Launches the step again, in the same allocation and with this plan for the node. Empty where no one line can
+/// restate the launch.
+Fix relaunch(const Run& run, const NodeClass& node, const Plan& plan);
 
 }  // namespace stepcheck

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/cpu_set.h"
-#include "base/environment.h"
 #include "model/rocm.h"
 
 namespace stepcheck {
@@ -66,11 +65,10 @@ struct MpiSetup {
     bool gtl_is_preloaded = false;
     std::optional<Gtl> spare_gtl;     ///< Else the one that is installed beside the library.
     HipAbi hip_major = HipAbi::none;  ///< Of the HIP that the program uses apart from the GTL.
-    std::string fitting_release;      ///< Where the GTL does not fit that HIP: an installed cray-mpich whose GTL does.
-
-    Environment switches;  ///< Variables that turn GPU support on or off.
+    /// Where the GTL needs another HIP than that: each installed cray-mpich, with the HIP that its GTL needs.
+    std::map<std::string, HipAbi> releases;
     STEPCHECK_RECORD(MpiSetup, chosen_by, library, worker_loads_it, is_optional, launcher, pmi, gpu_libraries, ucx,
-                     ucx_modules, gtl, gtl_is_preloaded, spare_gtl, hip_major, fitting_release, switches)
+                     ucx_modules, gtl, gtl_is_preloaded, spare_gtl, hip_major, releases)
 };
 
 }  // namespace stepcheck

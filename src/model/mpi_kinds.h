@@ -62,4 +62,8 @@ inline const std::vector<std::string> gpu_support_switches{
     cray_gpu_switch, "MPIR_CVAR_ENABLE_GPU",      "MV2_USE_ROCM", "MV2_USE_CUDA", "MVP_ENABLE_GPU",
     "I_MPI_OFFLOAD", "OMPI_MCA_opal_cuda_support"};
 
+/// Those that decide whether it then has a transport for device memory.
+inline const std::vector<std::string> gpu_transport_variables{"CRAY_ACCEL_TARGET", "UCX_TLS", "UCX_MODULES",
+                                                              "OMPI_MCA_pml", "OMPI_MCA_accelerator"};
+
 }  // namespace stepcheck

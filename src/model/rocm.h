@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/version.h"
 #include "model/linkage.h"
 
@@ -29,11 +30,23 @@ struct RocmRelease {
     STEPCHECK_RECORD(RocmRelease, version, prefix)
 };
 
+/// "ROCm 6.3.1 (/opt/rocm-6.3.1)".
+std::string to_string(const RocmRelease& release);
+
 /// What one file or name says of an installation's version.
 struct VersionClaim {
     std::string source;
     Version version;
     STEPCHECK_RECORD(VersionClaim, source, version)
+};
+
+/// The tables' row for a kernel driver, kept so that a snapshot is judged alike wherever it is read.
+struct DriverWindow {
+    std::string release;              ///< The release that the driver came with.
+    std::vector<std::string> listed;  ///< Ranges of user space, such as "6.1-7.0" or "7.14".
+
+    bool covers(const Version& rocm) const;
+    STEPCHECK_RECORD(DriverWindow, release, listed)
 };
 
 enum class RocmLayout { classic, distribution, conda, wheel, therock };
@@ -97,12 +110,41 @@ struct OpenClVendor {
     STEPCHECK_RECORD(OpenClVendor, file, library, path, release)
 };
 
-/// The tables' word on the kernel driver, kept so that a snapshot is judged alike wherever it is read.
-struct DriverWindow {
-    std::string release;              ///< The release that the driver came with.
-    std::vector<std::string> listed;  ///< Ranges of user space, such as "6.1-7.0".
-    bool covers_this_rocm = true;
-    STEPCHECK_RECORD(DriverWindow, release, listed, covers_this_rocm)
+struct Rocm {
+    Fact<RocmRelease> runtime = not_probed();  ///< The one whose HIP would load.
+    std::string hip_library;                   ///< The file behind that, also where its release is unknown.
+    std::vector<RocmInstall> installs;         ///< Those under /opt and those that the environment leads to.
+    std::optional<RocmRelease> host_default;   ///< What /opt/rocm leads to, or else the only ROCm under /opt.
+    std::string rocm_path_prefix;              ///< The installation that ROCM_PATH leads to.
+    std::vector<StalePath> stale_paths;
+    std::vector<RocmPart> parts;                    ///< Of the program, or without one, of the HIP runtime.
+    std::map<std::string, Version> first_releases;  ///< The tables' first release for each GPU architecture.
+
+    const RocmInstall* install_at(const std::string& prefix) const {
+        return find_by(installs, &RocmInstall::prefix, prefix);
+    }
+    /// Those with a name under /opt, oldest first.
+    std::vector<RocmInstall> under_opt() const;
+    /// Whether that variable has an entry in a ROCm that the host lacks.
+    bool has_stale(const std::string& name) const {
+        return find_by(stale_paths, &StalePath::variable, name) != nullptr;
+    }
+    /// Whether a job uses whatever /opt/rocm is on its node, as opposed to a release that it names or brings along.
+    bool follows_host(const Environment& variables) const;
+    /// The release that a build or a job gets under these variables.
+    std::optional<RocmRelease> in_use(const Environment& variables) const;
+    STEPCHECK_RECORD(Rocm, runtime, hip_library, installs, host_default, rocm_path_prefix, stale_paths, parts,
+                     first_releases)
+};
+
+/// What a build would use.
+struct Toolchain {
+    std::vector<RocmChoice> choices;
+    std::vector<RocmTool> tools;
+    std::vector<OpenClVendor> opencl;
+    std::string opencl_library;  ///< That of the ROCm in use, if it has one.
+    std::optional<int> llvm;     ///< The major version of its compiler.
+    STEPCHECK_RECORD(Toolchain, choices, tools, opencl, opencl_library, llvm)
 };
 
 }  // namespace stepcheck

@@ -26,8 +26,9 @@ struct Step {
     std::string run{};           ///< Where the launcher has no `id`: a hash that tells this launch from others.
     /// Those of `variables` that the job has set, which `env -u` may have kept from the step. Only asked for a fix.
     Environment job_variables{};
+    std::string job_elsewhere{};  ///< The Slurm job that this process belongs to, if it is on none of its nodes.
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
-                     planned_launch, run, job_variables)
+                     planned_launch, run, job_variables, job_elsewhere)
 };
 
 /// The part of a node that the job holds.
@@ -65,17 +66,26 @@ struct Host {
     STEPCHECK_RECORD(Host, name, layout, ranks, launcher_ranks, silent_ranks, thread_cpus, gpu_uuids, gpu_used_mib)
 };
 
+/// Where a snapshot's facts come from.
+enum class Origin {
+    probed,   ///< From ranks that ran in the program's place.
+    shell,    ///< From a look at one process's environment on each host, whose binding means nothing.
+    planned,  ///< From the planner: what one node would give. It has no software.
+};
+constexpr auto spellings(Origin) { return std::array{"probed", "shell", "planned"}; }
+
 /// Everything that was learned of a step or a shell. Reports are made from this alone.
 struct Snapshot {
-    std::string command = "map";  ///< "map", "doctor", "mpi" or "plan".
+    Origin origin = Origin::probed;
     Step step;
     Site site;
     std::vector<Hardware> hardware;
     std::vector<Software> software;
     std::vector<Layout> layouts;
     std::vector<Host> hosts;
-    std::vector<Transfer> transfers;  ///< Made by `stepcheck mpi`.
-    STEPCHECK_RECORD(Snapshot, command, step, site, hardware, software, layouts, hosts, transfers)
+    bool tests_transfers = false;  ///< As `stepcheck mpi` does.
+    std::vector<Transfer> transfers;
+    STEPCHECK_RECORD(Snapshot, origin, step, site, hardware, software, layouts, hosts, tests_transfers, transfers)
 };
 
 }  // namespace stepcheck

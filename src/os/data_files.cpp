@@ -4,7 +4,6 @@
 
 #include "base/embedded.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "base/path.h"
 #include "os/files.h"
 

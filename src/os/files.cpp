@@ -125,4 +125,14 @@ Fact<std::string> real_path(const std::string& path) {
 
 std::string install_prefix() { return directory_name(directory_name(real_path("/proc/self/exe").value_or("."))); }
 
+bool is_runnable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0 && !is_directory(path); }
+
+std::string find_on_path(const Environment& environment, const std::string& name) {
+    for (const std::string& directory : environment.list("PATH")) {
+        std::string path = directory + "/" + name;
+        if (is_runnable(path)) return path;
+    }
+    return "";
+}
+
 }  // namespace stepcheck

@@ -40,4 +40,8 @@ Fact<std::string> real_path(const std::string& path);
 /// The directory above the one that holds this program: the build tree or the installation.
 std::string install_prefix();
 
+bool is_runnable(const std::string& path);
+/// The program that a shell would run for `name`. Empty if there is none.
+std::string find_on_path(const Environment& environment, const std::string& name);
+
 }  // namespace stepcheck

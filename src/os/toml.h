@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/lists.h"
 #include "base/record.h"
 #include "os/data_files.h"
 

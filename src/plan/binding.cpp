@@ -2,9 +2,9 @@
 
 #include "base/format.h"
 #include "derive/locality.h"
-#include "derive/visibility.h"
 #include "plan/gpu_choice.h"
 #include "plan/unlike_ranks.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -112,7 +112,7 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
 
     const auto threads = thread_counts(hardware, layout, resources, requests);
     if (!threads) return tl::unexpected(threads.error());
-    std::vector<Need> needs;
+    std::vector<Demand> needs;
     for (std::size_t i = 0; i < requests.size(); ++i) {
         needs.push_back({(*threads)[i], gpus[i], resources.gcds});
         std::erase_if(needs.back().openable, [&](int gcd) { return has(layout.ranks[i].denied_gcds, gcd); });
@@ -127,9 +127,8 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
 }  // namespace
 
 std::optional<int> threads_in_variables(const Rank& rank) {
-    const std::string asked =
-        rank.variables.get("OMP_NUM_THREADS").value_or(rank.variables.text("SLURM_CPUS_PER_TASK"));
-    return to_int(asked.substr(0, asked.find(',')));
+    const std::optional<std::string> asked = rank.variables.get("OMP_NUM_THREADS");
+    return asked ? to_int(asked->substr(0, asked->find(','))) : cpus_per_task(rank.variables);
 }
 
 tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources& resources, const Rank& rank,

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "derive/resources.h"
+#include "derive/run.h"
 
 namespace stepcheck {
 

@@ -30,7 +30,7 @@ Snapshot planned_step(const Hardware& hardware, const Resources& resources, cons
         });
     }
     Snapshot snapshot;
-    snapshot.command = "plan";
+    snapshot.origin = Origin::planned;
     snapshot.step.launcher = site.launcher;
     snapshot.step.size = plan.request.ranks;
     snapshot.step.nodes = 1;

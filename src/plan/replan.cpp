@@ -1,6 +1,7 @@
 #include "plan/replan.h"
 
-#include "derive/locality.h"
+#include "derive/resources.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -13,7 +14,7 @@ std::optional<int> present_cores(const NodeClass& node) {
     for (int i = 0; i < count_of(node.ranks); ++i) {
         const Rank& rank = node.ranks[i];
         const bool unbound = is_unbound(node, i);
-        if (unbound || one_mask) most = std::max(most, cpus_per_task(rank));
+        if (unbound || one_mask) most = std::max(most, cpus_per_task(rank.variables));
         if (!unbound) most = std::max(most, std::optional(core_count(node.hardware, rank.cpus)));
     }
     return most > 0 && most <= CpuSet::capacity ? most : std::nullopt;
@@ -29,10 +30,9 @@ std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
     return fewest && *fewest * count_of(node.ranks) <= gpus ? fewest : std::nullopt;
 }
 
-std::optional<Plan> first_that_fits(const NodeClass& node, const Resources& resources,
-                                    const std::vector<Request>& requests) {
+std::optional<Plan> first_that_fits(const NodeClass& node, const std::vector<Request>& requests) {
     for (const Request& request : requests) {
-        if (auto plan = make_plan(node.hardware, resources, request)) return std::move(*plan);
+        if (auto plan = make_plan(node.hardware, node.resources, request)) return std::move(*plan);
     }
     return std::nullopt;
 }
@@ -51,18 +51,17 @@ std::vector<Placement> placements_of(const NodeClass& node) {
     });
 }
 
-std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads) {
+std::optional<Plan> replan(const NodeClass& node, std::optional<int> threads) {
     const int ranks = count_of(node.ranks);
-    const std::optional<int> gpus = present_gpus_per_rank(node, count_of(resources.gcds));
+    const std::optional<int> gpus = present_gpus_per_rank(node, count_of(node.resources.gcds));
     const std::optional<int> cores = present_cores(node);
     for (const Rank& rank : node.ranks) threads = std::max(threads, requested_threads(rank));
 
     // A rank keeps cores beyond its threads, which its runtimes may use, unless that costs it its place.
-    const std::optional<Plan> as_wide =
-        cores > threads ? first_that_fits(node, resources, {{ranks, cores, gpus}}) : std::nullopt;
+    const std::optional<Plan> as_wide = cores > threads ? first_that_fits(node, {{ranks, cores, gpus}}) : std::nullopt;
     if (as_wide && !threads) return as_wide;
     const std::optional<Plan> plan = first_that_fits(
-        node, resources,
+        node,
         {{ranks, threads, gpus}, {ranks, threads, gpus, {}, true}, {ranks, {}, gpus}, {ranks, {}, gpus, {}, true}});
     return as_wide && plan && is_no_worse(node.hardware, *as_wide, *plan) ? as_wide : plan;
 }

@@ -6,15 +6,9 @@
 namespace stepcheck {
 namespace {
 
-CpuSet wired_to(const Hardware& hardware, const std::vector<int>& gcds) {
-    CpuSet cpus;
-    for (const int gcd : gcds) cpus |= hardware.gpus[gcd].nearest_cpus;
-    return cpus;
-}
-
 /// A rank's first GPU is where most cores are left, and its others are beside that one.
 void hand_out_gpus(std::vector<Placement>& ranks, const Hardware& hardware, const CorePool& pool,
-                   const std::vector<Need>& needs, const std::vector<int>& order) {
+                   const std::vector<Demand>& needs, const std::vector<int>& order) {
     const auto domains =
         mapped(hardware.gpus, [&](const Gpu& gpu) { return whole_domains(hardware, gpu.nearest_cpus); });
     std::vector<int> room = mapped(domains, [&](const CpuSet& domain) { return pool.free_in(domain); });
@@ -41,8 +35,8 @@ void hand_out_gpus(std::vector<Placement>& ranks, const Hardware& hardware, cons
 }  // namespace
 
 std::vector<Placement> place_unlike_ranks(const Hardware& hardware, const CpuSet& cpus,
-                                          const std::vector<Need>& needs) {
-    CorePool pool(hardware, cpus, mapped(needs, [](const Need& need) { return need.threads; }));
+                                          const std::vector<Demand>& needs) {
+    CorePool pool(hardware, cpus, mapped(needs, [](const Demand& need) { return need.threads; }));
     std::vector<int> order = numbers_below(count_of(needs));
     const auto demand = [&](int i) {
         return std::tuple(-count_of(needs[i].openable), needs[i].gpus, needs[i].threads);

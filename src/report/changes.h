@@ -3,17 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "derive/run.h"
+#include "report/properties.h"
 
 namespace stepcheck {
 
 /// One thing that is not the same in two runs. An empty value means that the run lacks it.
 struct Change {
-    std::string section;  ///< As in Property.
+    Section section = Section::node;
     std::string name;
     std::string before;
     std::string after;
-    STEPCHECK_RECORD(Change, section, name, before, after)
 };
 
 /// What differs between the most common kinds of node of two jobs, without job numbers and host names. For a search

@@ -9,10 +9,16 @@
 
 namespace stepcheck {
 
+enum class Section { step, node, rocm, tool, module, variable, library, gpu_code, rank };
+constexpr auto spellings(Section) {
+    return std::array{"step", "node", "rocm", "tool", "module", "variable", "library", "gpu code", "rank"};
+}
+
 struct Property {
-    std::string section;  ///< "step", "node", "rocm", "tool", "module", "variable", "library", "gpu code" or "rank".
+    Section section = Section::node;
     std::string name;
     std::string value;
+    bool is_lacking = false;  ///< `value` only says that there is none.
 };
 
 /// What is installed and selected. It leaves out all that changes from run to run without meaning anything.
@@ -22,10 +28,11 @@ std::vector<Property> step_properties(const Run& run, const NodeClass& node);
 
 /// One property on two sides. A side that lacks it has an empty value.
 struct PropertyPair {
-    std::string section;
+    Section section = Section::node;
     std::string name;
     std::string left;
     std::string right;
+    bool left_lacks = false;
 
     bool differs() const { return left != right; }
 };

@@ -1,10 +1,8 @@
 #include "site/site.h"
 
-#include "base/embedded.h"
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "base/path.h"
+#include "check/check.h"
 #include "site/board.h"
 
 namespace stepcheck {
@@ -27,18 +25,6 @@ std::map<std::string, std::vector<std::string>> read_signs(const TomlTable& prof
     return signs;
 }
 
-std::vector<std::string> read_muted(const TomlTable& profile) {
-    const auto ids = mapped(embedded_files("docs/findings/"),
-                            [](const EmbeddedFile& page) { return replace_all(base_name(page.path), ".md", ""); });
-    std::vector<std::string> muted = profile.texts("mute");
-    for (const std::string& id : muted) {
-        if (has(ids, id)) continue;
-        profile.refuse("mute",
-                       strfmt("there is no finding '{}'; did you mean '{}'?", shorten(id, 60), nearest_word(id, ids)));
-    }
-    return muted;
-}
-
 Site read_site(const std::string& name, const TomlTable& profile, const Environment& environment, DataScope scope) {
     profile.allow_only({"title", "helpdesk", "board", "reserved_cores", "launcher", "form", "trust_closest",
                         "nic_policy", "mute", "batch_options", "batch_setup", "gpu_option", "account", "detect"});
@@ -54,7 +40,10 @@ Site read_site(const std::string& name, const TomlTable& profile, const Environm
     if (site.form == SrunForm::closest && !site.trusts_closest)
         profile.refuse("form", "'closest' needs trust_closest = true");
     site.nic_policy = profile.choice("nic_policy", {"BLOCK", "ROUND-ROBIN", "NUMA", "GPU"}).value_or("");
-    site.muted = read_muted(profile);
+    site.muted = profile.texts("mute");
+    for (const std::string& id : site.muted) {
+        if (const std::optional<std::string> why = why_no_id(id)) profile.refuse("mute", *why);
+    }
     site.batch_options = profile.texts("batch_options");
     site.batch_setup = profile.texts("batch_setup");
     site.gpu_option =

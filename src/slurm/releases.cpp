@@ -1,7 +1,5 @@
 #include "slurm/releases.h"
 
-#include "base/lists.h"
-
 namespace stepcheck {
 namespace {
 
@@ -56,17 +54,6 @@ std::vector<std::string> confining_variables(const Environment& variables) {
     for (const char* const name : {"SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"}) {
         if (variables.has(name)) names.emplace_back(name);
     }
-    return names;
-}
-
-const std::vector<std::string>& per_task_variables() {
-    static const std::vector<std::string> names{"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SRUN_CPUS_PER_TASK",
-                                                "SLURM_CPUS_PER_GPU",  "SLURM_GPUS_PER_TASK", "SLURM_NTASKS_PER_GPU"};
-    return names;
-}
-
-const std::vector<std::string>& gpu_binding_variables() {
-    static const std::vector<std::string> names{"SLURM_GPU_BIND", "SLURM_TRES_BIND"};
     return names;
 }
 

@@ -37,10 +37,12 @@ bool names_unbound_gpus(const Environment& variables);
 std::vector<std::string> confining_variables(const Environment& variables);
 
 /// Every variable through which some release hands a job's -c or its GPUs a task down to srun.
-const std::vector<std::string>& per_task_variables();
+inline const std::vector<std::string> per_task_variables{"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK",
+                                                         "SRUN_CPUS_PER_TASK",  "SLURM_CPUS_PER_GPU",
+                                                         "SLURM_GPUS_PER_TASK", "SLURM_NTASKS_PER_GPU"};
 
 /// Every variable through which some release hands a job's --gpu-bind down to srun.
-const std::vector<std::string>& gpu_binding_variables();
+inline const std::vector<std::string> gpu_binding_variables{"SLURM_GPU_BIND", "SLURM_TRES_BIND"};
 
 /// Of those variables, the ones that a job's shell starts with, from the line of `scontrol --oneliner show job`.
 Environment variables_of_job(std::string_view record);

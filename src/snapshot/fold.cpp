@@ -44,7 +44,8 @@ std::vector<int*> references(std::vector<T>& list, int T::*member) {
 
 void Folder::add(Snapshot part) {
     if (whole_.hosts.empty()) {
-        whole_.command = part.command;
+        whole_.origin = part.origin;
+        whole_.tests_transfers = part.tests_transfers;
         whole_.step = part.step;
         whole_.site = part.site;
     }
@@ -100,8 +101,9 @@ void Folder::join_parts_of_hosts() {
             const Layout& layout = whole_.layouts[earlier.layout];
             // Containers on two nodes can have one name. Then each has all of its ranks already.
             const bool full = layout.expected_ranks > 0 && count_of(layout.ranks) >= layout.expected_ranks;
-            if (layout.hardware == whole_.layouts[host.layout].hardware &&
-                (!full || has(earlier.ranks, host.ranks[0]))) {
+            const Layout& other = whole_.layouts[host.layout];
+            const bool is_one_side = whole_.software[layout.software].side == whole_.software[other.software].side;
+            if (layout.hardware == other.hardware && is_one_side && (!full || has(earlier.ranks, host.ranks[0]))) {
                 absorb(earlier, host);
                 continue;
             }

@@ -4,18 +4,18 @@
 #include <unordered_set>
 
 #include "base/format.h"
-#include "base/json_codec.h"
 #include "os/files.h"
 #include "os/memory_guard.h"
 #include "snapshot/fold.h"
 #include "snapshot/json_limits.h"
 #include "snapshot/mask.h"
+#include "snapshot/migration.h"
 #include "snapshot/validate.h"
 
 namespace stepcheck {
 namespace {
 
-void check_format(const Json& document) {
+int format_of(const Json& document) {
     if (!document.is_object() || !document.contains("stepcheck_snapshot")) {
         throw InputError(document.is_object() && document.contains("findings")
                              ? "this is a report made by --format json; a snapshot is made by --save"
@@ -28,6 +28,7 @@ void check_format(const Json& document) {
             strfmt("its format is {}, and this stepcheck reads up to {}; use a newer one", format, snapshot_format));
     }
     if (format < 1) throw InputError(strfmt("there is no format {}", format));
+    return format;
 }
 
 std::vector<std::string> snapshot_files(const std::string& path) {
@@ -109,14 +110,11 @@ Snapshot parse_snapshot(const std::string& text, const std::string& name) {
     const MemoryGuard guard(name);
     try {
         check_json_limits(text);
-        const Json document = Json::parse(text);
-        check_format(document);
+        Json document = Json::parse(text);
+        if (format_of(document) == 1) migrate_from_format_1(document);
         Snapshot snapshot;
         decode(document, snapshot);
         validate_snapshot(snapshot);
-        // Release 0.1.0 saved ROCm's own major version here.
-        for (Software& software : snapshot.software)
-            software.mpi.hip_major = hip_abi({static_cast<int>(software.mpi.hip_major)});
         return snapshot;
     } catch (const InputError& error) {
         throw InputError(strfmt("{}: {}", name, error.what()));

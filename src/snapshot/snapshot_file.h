@@ -7,7 +7,7 @@
 
 namespace stepcheck {
 
-inline constexpr int snapshot_format = 1;
+inline constexpr int snapshot_format = 2;
 inline constexpr std::size_t largest_snapshot = std::size_t{128} << 20;
 
 /// The text of a snapshot file, and the reverse. `name` is for the InputError that refuses bad text.

@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
 #include "os/files.h"
 #include "os/toml.h"
 #include "train/goals.h"

@@ -1,7 +1,7 @@
 #include "train/goals.h"
 
 #include "base/format.h"
-#include "check/wording.h"
+#include "check/needs.h"
 #include "train/placement_goals.h"
 #include "train/questions.h"
 #include "train/software_goals.h"
@@ -14,7 +14,7 @@ using NodeJudge = Shortfall (*)(const Aim& aim, const NodeClass& node);
 /// The first shortfall of any kind of node.
 Shortfall judge_all_nodes(const Aim& aim, const Run& run, NodeJudge judge) {
     for (const NodeClass& node : run.classes) {
-        if (const auto gap = lacks_ranks(node)) return unknown(gap->why.reason);
+        if (const auto gap = first_gap({Need::all_ranks, Need::topology}, node)) return unknown(gap->reason);
         if (Shortfall shortfall = judge(aim, node); shortfall != "") return shortfall;
     }
     return "";

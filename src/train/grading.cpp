@@ -2,8 +2,7 @@
 
 #include "base/format.h"
 #include "derive/gpu_aware.h"
-#include "derive/locality.h"
-#include "plan/plan.h"
+#include "derive/resources.h"
 #include "train/placement_goals.h"
 
 namespace stepcheck {

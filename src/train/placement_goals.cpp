@@ -1,7 +1,6 @@
 #include "train/placement_goals.h"
 
 #include "base/format.h"
-#include "check/wording.h"
 #include "derive/locality.h"
 #include "derive/terms.h"
 
@@ -9,8 +8,7 @@ namespace stepcheck {
 namespace {
 
 std::string numbered_ranks(const NodeClass& node, const std::vector<int>& positions) {
-    const std::string numbers = number_ranges(mapped(positions, [&](int i) { return node.number_of(i); }));
-    return (positions.size() == 1 ? "rank " : "ranks ") + shorten(numbers, 60);
+    return shorten(numbered("rank", node.numbers_of(positions)), 66);
 }
 
 /// Describes the first rank that `flaw_of` has words for, and names the others.
@@ -24,7 +22,7 @@ Shortfall each_rank(const NodeClass& node, const std::function<std::string(int)>
 
 /// The same where every rank must see a GPU to be judged at all.
 Shortfall each_rank_with_gpus(const NodeClass& node, const std::function<std::string(int)>& flaw_of) {
-    if (const auto gap = lacks_gpus(node)) return unknown(gap->why.reason);
+    if (const auto gap = node.gap_in_gpus()) return unknown(gap->reason);
     return each_rank(node, [&](int i) { return node.gcds_of(i).empty() ? "sees no GPU" : flaw_of(i); });
 }
 

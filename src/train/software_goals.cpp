@@ -1,24 +1,23 @@
 #include "train/software_goals.h"
 
 #include "base/format.h"
-#include "check/wording.h"
 #include "derive/gpu_aware.h"
 
 namespace stepcheck {
 
 Shortfall judge_rocm_path(const Aim& /*aim*/, const NodeClass& node) {
-    if (!node.software.is_probed) return unknown(software_unknown().why.reason);
-    const std::optional<std::string> path = node.software.variables.get("ROCM_PATH");
+    if (!node.software.rocm) return tl::unexpected(node.software.rocm.error());
+    const std::optional<std::string> path = node.variables.get("ROCM_PATH");
     if (!path) return "ROCM_PATH is unset";
-    if (!node.software.rocm_path_prefix.empty()) return "";
+    if (!node.rocm.rocm_path_prefix.empty()) return "";
     return strfmt("ROCM_PATH is {}, where {} has no ROCm", shell_word(*path), node.hosts.front()->name);
 }
 
 Shortfall judge_stale_paths(const Aim& /*aim*/, const NodeClass& node) {
-    if (!node.software.is_probed) return unknown(software_unknown().why.reason);
-    const auto variables = mapped(node.software.stale_paths, [](const StalePath& stale) { return stale.variable; });
+    if (!node.software.rocm) return tl::unexpected(node.software.rocm.error());
+    const auto variables = mapped(node.rocm.stale_paths, [](const StalePath& stale) { return stale.variable; });
     if (variables.empty()) return "";
-    return strfmt("{} lacks {}, which is in {}", node.hosts.front()->name, node.software.stale_paths.front().root,
+    return strfmt("{} lacks {}, which is in {}", node.hosts.front()->name, node.rocm.stale_paths.front().root,
                   join(sorted_set(variables), ", "));
 }
 

@@ -45,7 +45,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     : >ticket.json
     stepcheck doctor --save ticket.json
     stepcheck --save ticket.json
-    [ "$(jq -r .command ticket.json)" = map ]
+    [ "$(jq -r .origin ticket.json)" = probed ]
     echo "results that a job wrote after it" >>ticket.json
     run -2 stepcheck --save ticket.json
     refute_contains RANK
@@ -67,7 +67,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     [ "$(jq -r .step.run hydra/* | sort -u | wc -l)" = 2 ]
     stepcheck doctor --save here/
     stepcheck --save here/
-    [ "$(jq -r .command here/* | sort | xargs)" = "doctor map" ]
+    [ "$(jq -r .origin here/* | sort | xargs)" = "probed shell" ]
 }
 
 @test "doctor on several nodes keeps a file for each, in place of an earlier snapshot" {

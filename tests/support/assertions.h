@@ -7,6 +7,7 @@
 
 #include "base/cpu_set.h"
 #include "base/error.h"
+#include "fix/action.h"
 
 namespace stepcheck {
 

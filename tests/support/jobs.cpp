@@ -4,7 +4,6 @@
 
 #include "base/format.h"
 #include "derive/locality.h"
-#include "derive/visibility.h"
 #include "report/report.h"
 #include "site/site.h"
 #include "snapshot/fold.h"
@@ -23,6 +22,16 @@ void refresh_devices(const Hardware& hardware, Rank& rank) {
 CpuSet cpus(const std::string& list) { return CpuSet::parse(list).value(); }
 
 Hardware site_node(const std::string& site) { return choose_site(Environment(), site).node.value_or(Hardware{}); }
+
+Software bare_software() {
+    return {.variables = Environment{},
+            .kernel = Kernel{},
+            .rocm = Rocm{},
+            .modules = std::vector<Module>{},
+            .bad_locales = std::vector<BadLocale>{},
+            .frameworks = Frameworks{},
+            .mpi = MpiSetup{}};
+}
 
 Snapshot step_on(const Hardware& hardware, const std::vector<RankSpec>& ranks) {
     Layout layout;
@@ -44,7 +53,7 @@ Snapshot step_on(const Hardware& hardware, const std::vector<RankSpec>& ranks) {
     snapshot.step.launcher = Launcher::srun;
     snapshot.step.id = "4711.0";
     snapshot.hardware = {hardware};
-    snapshot.software.emplace_back();
+    snapshot.software = {bare_software()};
     snapshot.layouts = {layout};
     snapshot.hosts.emplace_back();
     return as_node_of(snapshot, 0, 1);
@@ -114,7 +123,20 @@ std::vector<std::string> alarms(const Snapshot& snapshot) {
     return sorted_set(ids);
 }
 
+void require_declared_needs(const Snapshot& snapshot, std::string_view id) {
+    const auto forgetting = [&](auto section) {
+        Snapshot partial = snapshot;
+        for (Software& software : partial.software) software.*section = unknown("forgotten");
+        if (has(judged(partial).passed, id)) throw std::runtime_error(strfmt("{} passes for want of a section", id));
+    };
+    std::apply([&](auto... sections) { (forgetting(sections), ...); },
+               std::tuple(&Software::variables, &Software::kernel, &Software::rocm, &Software::modules,
+                          &Software::bad_locales, &Software::frameworks, &Software::mpi, &Software::rocm_modules,
+                          &Software::toolchain, &Software::module_files, &Software::scheduler));
+}
+
 Finding finding(const Snapshot& snapshot, const std::string& id) {
+    if (snapshot.hosts.size() < 10 && judged(snapshot).find(id) != nullptr) require_declared_needs(snapshot, id);
     const Assessment assessment = judged(snapshot);
     if (const Finding* const found = assessment.find(id)) return *found;
     throw std::runtime_error(strfmt("no finding {} in\n{}", id, table_of(snapshot)));

@@ -12,6 +12,9 @@ CpuSet cpus(const std::string& list);
 /// The node of a shipped site profile, such as "lumi" or "tuolumne".
 Hardware site_node(const std::string& site);
 
+/// What the probe of a step finds on a node that has nothing installed.
+Software bare_software();
+
 /// One rank of a made-up step.
 struct RankSpec {
     std::string cpus;
@@ -40,7 +43,9 @@ Snapshot job_of(const std::vector<Snapshot>& nodes);
 Assessment judged(const Snapshot& snapshot);
 /// The ids of the warnings and errors.
 std::vector<std::string> alarms(const Snapshot& snapshot);
-/// The finding with that id. Throws if there is none.
+/// Throws if the check with that id would pass, were one section of the software unknown.
+void require_declared_needs(const Snapshot& snapshot, std::string_view id);
+/// The finding with that id. Throws if there is none, or if its check reads a section that it does not name.
 Finding finding(const Snapshot& snapshot, const std::string& id);
 /// The default report.
 std::string table_of(const Snapshot& snapshot, bool with_trace = false);

@@ -3,23 +3,22 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
-#include "derive/locality.h"
-#include "plan/replan.h"
+#include "check/check.h"
+#include "derive/resources.h"
+#include "derive/terms.h"
 #include "slurm/releases.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
 
-Verdict ranks_unbound(const Run& run, const NodeClass& node) {
-    if (const auto gap = lacks_ranks(node)) return *gap;
-    if (node.ranks.size() < 2) return NotApplicable{};
+Verdict ranks_unbound(const Run& /*run*/, const NodeClass& node) {
     const std::vector<int> ranks = ranks_where(node, [&](int i) { return is_unbound(node, i); });
     if (ranks.empty()) return Passed{};
     const CpuSet& cpus = node.ranks[ranks.front()].cpus;
     const std::vector<int> domains = numa_domains_of(node.hardware, cpus);
     // Within one domain, as on a laptop, the kernel places processes well enough.
-    if (domains.size() < 2 || !replan(node, resources_of(run, node))) return NotApplicable{};
+    if (domains.size() < 2) return NotApplicable{};
     return Finding{
         .summary = strfmt("{} {} not bound, and can drift away from {} memory{}", share_of_ranks(node, ranks),
                           agree(ranks.size(), "is", "are"), agree(ranks.size(), "its", "their"),
@@ -27,7 +26,7 @@ Verdict ranks_unbound(const Run& run, const NodeClass& node) {
         .evidence = {strfmt("rank {} may run on {}, in NUMA domains {}", node.number_of(ranks.front()),
                             core_words(node.hardware, cpus), number_ranges(domains))},
         .ranks = ranks,
-        .rebinding = Rebinding{}};
+        .rebinding = Rebinding{.uncured = Uncured::dropped}};
 }
 
 /// Ranks that are linked by the cores they have in common.
@@ -82,12 +81,10 @@ bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle) {
            pinned_together(node, crowd);
 }
 
-Verdict cores_shared(const Run& run, const NodeClass& node) {
-    if (const auto gap = lacks_ranks(node)) return *gap;
-    if (node.ranks.size() < 2) return NotApplicable{};
+Verdict cores_shared(const Run& /*run*/, const NodeClass& node) {
     std::vector<Crowd> crowds = find_crowds(node);
     if (crowds.empty()) return Passed{};
-    const Resources resources = resources_of(run, node);
+    const Resources& resources = node.resources;
     const int idle = core_count(node.hardware, resources.cpus - whole_cores(node.hardware, cpus_in_use(node)));
     std::erase_if(crowds, [&](const Crowd& crowd) { return !competes(node, crowd, idle > 0); });
     if (crowds.empty()) return Passed{};
@@ -96,31 +93,22 @@ Verdict cores_shared(const Run& run, const NodeClass& node) {
     for (const Crowd& crowd : crowds) append(finding.ranks, crowd.ranks);
     finding.summary = strfmt("{} compete for cores", share_of_ranks(node, finding.ranks));
     const Crowd& example = crowds.front();
-    finding.evidence.push_back(strfmt("ranks {} share {}{}",
-                                      number_ranges(mapped(example.ranks, [&](int i) { return node.number_of(i); })),
+    finding.evidence.push_back(strfmt("ranks {} share {}{}", number_ranges(node.numbers_of(example.ranks)),
                                       core_words(node.hardware, example.cores),
                                       idle > 0 ? strfmt(", while the job has {} idle", counted(idle, "core")) : ""));
-    if (replan(node, resources)) {
-        finding.rebinding = Rebinding{};
-    } else {
-        finding.severity = Severity::note;
-        finding.evidence.push_back(strfmt("the job has only {} here for {} ranks, which allows nothing better",
-                                          counted((resources.cpus | resources.spare).size(), "CPU"),
-                                          node.ranks.size()));
-    }
+    finding.rebinding =
+        Rebinding{.uncured = Uncured::excused,
+                  .excuse = strfmt("the job has only {} here for {} ranks, which allows nothing better",
+                                   counted((resources.cpus | resources.spare).size(), "CPU"), node.ranks.size())};
     return finding;
 }
 
 Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
-    const auto asked = [&](int i) { return cpus_per_task(node.ranks[i]).value_or(0); };
-    if (run.step.launcher != Launcher::srun || run.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
-    if (const auto gap = lacks_topology(node)) return *gap;
+    const auto asked = [&](int i) { return cpus_per_task(node.ranks[i].variables).value_or(0); };
+    if (run.step.made_own_allocation || asked(0) < 2) return NotApplicable{};
     // Slurm 22.05 reports one component's count to all of a heterogeneous job. A map is the user's own choice.
     const bool inherits = run.step.slurm && inherits_cpus_per_task(*run.step.slurm);
-    if (inherits || run.step.variables.has("SLURM_HET_SIZE") ||
-        node.ranks[0].variables.text("SLURM_CPU_BIND_TYPE").starts_with("map")) {
-        return NotApplicable{};
-    }
+    if (inherits || is_heterogeneous(run.step) || is_bound_by_map(node.ranks[0].variables)) return NotApplicable{};
     const std::vector<int> ranks = ranks_where(node, [&](int i) {
         return node.ranks[i].cpus.size() < asked(i) && core_count(node.hardware, node.ranks[i].cpus) == 1;
     });
@@ -134,10 +122,8 @@ Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
 }
 
 /// What torchrun finds when srun gave its one task the default single core.
-Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
-    if (run.step.launcher != Launcher::srun || node.ranks.size() != 1 || node.gcds_of(0).size() < 2)
-        return NotApplicable{};
-    if (const auto gap = lacks_topology(node)) return *gap;
+Verdict one_core_for_many_gpus(const Run& /*run*/, const NodeClass& node) {
+    if (node.ranks.size() != 1 || node.gcds_of(0).size() < 2) return NotApplicable{};
     if (core_count(node.hardware, node.ranks[0].cpus) > 1) return Passed{};
     return Finding{.severity = Severity::note,
                    .summary = strfmt("the only task on the node has one core for {} GPUs", node.gcds_of(0).size()),
@@ -149,17 +135,15 @@ Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> cpus_checks() {
+    using enum Need;
     return {
-        {.id = "cpus-per-task-not-inherited", .of_node = cpus_per_task_not_inherited, .needs_step = true},
-        {.id = "ranks-unbound", .of_node = ranks_unbound, .needs_step = true},
-        {.id = "cores-shared",
-         .of_node = cores_shared,
-         .explained_by = {"ranks-unbound", "cpus-per-task-not-inherited"},
-         .needs_step = true},
-        {.id = "one-core-for-many-gpus",
-         .of_node = one_core_for_many_gpus,
-         .explained_by = {"cpus-per-task-not-inherited"},
-         .needs_step = true},
+        {"cpus-per-task-not-inherited", cpus_per_task_not_inherited, {binding, srun, topology}},
+        {"ranks-unbound", ranks_unbound, {binding, several_ranks, all_ranks, topology}},
+        {"cores-shared",
+         cores_shared,
+         {binding, several_ranks, all_ranks, topology},
+         {"ranks-unbound", "cpus-per-task-not-inherited"}},
+        {"one-core-for-many-gpus", one_core_for_many_gpus, {binding, srun, topology}, {"cpus-per-task-not-inherited"}},
     };
 }
 

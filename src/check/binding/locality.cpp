@@ -1,53 +1,36 @@
 // Whether ranks are near their GPUs and their memory, and within as few domains as they need.
 
-#include "derive/locality.h"
-
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
+#include "derive/resources.h"
 #include "derive/terms.h"
 #include "plan/replan.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
 
-/// Whether the planner has fewer ranks with this flaw than the node has, given what the job holds.
-bool plan_does_better(const Run& run, const NodeClass& node, int Flaws::*flaw) {
-    const std::optional<Plan> plan = replan(node, resources_of(run, node));
-    return plan &&
-           count_flaws(node.hardware, plan->ranks).*flaw < count_flaws(node.hardware, placements_of(node)).*flaw;
-}
-
-/// Asks for a new binding if one would help. Otherwise the allocation is the cause, and that is nobody's fault.
-void mend_or_excuse(Finding& finding, const Run& run, const NodeClass& node, int Flaws::*flaw) {
-    if (plan_does_better(run, node, flaw)) {
-        finding.rebinding = Rebinding{};
-        return;
-    }
-    finding.severity = Severity::note;
-    finding.evidence.emplace_back("the cores and GPUs that this job holds allow nothing better for ranks of this size");
+/// Whether a plan has fewer ranks with this flaw than the node has.
+bool lessens(const Plan& plan, const NodeClass& node, int Flaws::*flaw) {
+    return count_flaws(node.hardware, plan.ranks).*flaw < count_flaws(node.hardware, placements_of(node)).*flaw;
 }
 
 Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
     if (node.hardware.gpus.empty() && !wants_gpus(node)) return NotApplicable{};
-    if (const auto gap = lacks_topology(node)) return *gap;
     const Hardware& hardware = node.hardware;
-    const auto distance_of = [&](int i) { return distance(hardware, node.ranks[i].cpus, node.gcds_of(i)); };
-    // A rank that is unbound, or has no GPU, has a finding of its own.
-    const std::vector<int> judged =
-        ranks_where(node, [&](int i) { return !node.gcds_of(i).empty() && !is_unbound(node, i); });
-    const std::vector<int> ranks = ranks_where(node, [&](int i) { return has(judged, i) && distance_of(i) == wrong; });
+    const std::vector<int> ranks = ranks_where(node, [&](int i) { return reach_of(node, i) == wrong; });
     if (ranks.empty()) {
-        if (const auto gap = lacks_gpus(node)) return *gap;
-        if (!all(judged, [&](int i) { return distance_of(i).has_value(); }))
-            return NotChecked{{"the place of a GPU is unknown"}};
+        if (const auto gap = node.gap_in_gpus()) return *gap;
+        // A rank that is unbound, or has no GPU, has a finding of its own.
+        const std::vector<int> judged = ranks_where(
+            node, [&](int i) { return !node.gcds_of(i).empty() && reach_of(node, i) != Distance::unbound; });
+        if (any(judged, [&](int i) { return !reach_of(node, i); })) return NotChecked{"the place of a GPU is unknown"};
         return judged.empty() ? Verdict{NotApplicable{}} : Passed{};
     }
 
     const std::vector<int> gcds = node.gcds_of(ranks.front());
-    CpuSet wired;
-    for (const int gcd : gcds) wired |= hardware.gpus[gcd].nearest_cpus;
     const bool far = wrong == Distance::far;
     Finding finding{
         .severity = far ? Severity::warning : Severity::note,
@@ -55,12 +38,16 @@ Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
                           far ? "in another NUMA domain" : "that is wired to another L3 group"),
         .evidence = {strfmt("rank {} runs on {}, but {} {} wired to {}", node.number_of(ranks.front()),
                             core_words(hardware, node.ranks[ranks.front()].cpus), gcd_words(node.hardware, gcds),
-                            agree(gcds.size(), "is", "are"), core_words(hardware, wired))},
+                            agree(gcds.size(), "is", "are"), core_words(hardware, wired_to(hardware, gcds)))},
         .ranks = ranks};
-    if (run.site.node && !run.site.trusts_closest && contains(run.step.variables.text("SLURMD_TRES_BIND"), "closest")) {
+    if (run.site.node && !run.site.trusts_closest && binds_closest(run.step)) {
         finding.evidence.push_back(strfmt("--gpu-bind=closest cannot be relied on at {}", run.site.title));
     }
-    mend_or_excuse(finding, run, node, far ? &Flaws::far : &Flaws::off_l3);
+    finding.rebinding = Rebinding{
+        .is_cured_by = [&node,
+                        far](const Plan& plan) { return lessens(plan, node, far ? &Flaws::far : &Flaws::off_l3); },
+        .uncured = Uncured::excused,
+        .excuse = "the cores and GPUs that this job holds allow nothing better for ranks of this size"};
     return finding;
 }
 
@@ -73,30 +60,33 @@ Verdict gpu_other_l3(const Run& run, const NodeClass& node) {
     return wired_to_l3 ? judge_distance(run, node, Distance::other_l3) : NotApplicable{};
 }
 
-Verdict rank_straddles_domains(const Run& run, const NodeClass& node) {
-    if (const auto gap = lacks_ranks(node)) return *gap;
+Verdict rank_straddles_domains(const Run& /*run*/, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
-    if (run.step.launcher == Launcher::none || (hardware.numa.size() < 2 && hardware.l3_groups.size() < 2))
-        return NotApplicable{};
+    if (hardware.numa.size() < 2 && hardware.l3_groups.size() < 2) return NotApplicable{};
+    Findings findings;
     for (const bool numa : {true, false}) {
         const auto groups_of = [&](int i) {
             return (numa ? numa_domains_of : l3_groups_of)(hardware, node.ranks[i].cpus);
         };
         const std::vector<int> ranks =
             ranks_where(node, [&](int i) { return groups_of(i).size() > 1 && !is_unbound(node, i); });
-        if (ranks.empty() || !plan_does_better(run, node, numa ? &Flaws::straddling_numa : &Flaws::straddling_l3))
-            continue;
+        if (ranks.empty()) continue;
+        // The L3 groups are named only where the NUMA domains are not.
+        const auto is_cure = [&node, numa, has_numa_part = !findings.empty()](const Plan& plan) {
+            const bool mends_numa = lessens(plan, node, &Flaws::straddling_numa);
+            return numa ? mends_numa : !(has_numa_part && mends_numa) && lessens(plan, node, &Flaws::straddling_l3);
+        };
         const char* const kind = numa ? "NUMA domains" : "L3 groups";
-        return Finding{.severity = numa ? Severity::warning : Severity::note,
-                       .summary = strfmt("{} {} several {} and would fit in one", share_of_ranks(node, ranks),
-                                         agree(ranks.size(), "spans", "span"), kind),
-                       .evidence = {strfmt("rank {} runs on {}, in {} {}", node.number_of(ranks.front()),
-                                           core_words(hardware, node.ranks[ranks.front()].cpus), kind,
-                                           number_ranges(groups_of(ranks.front())))},
-                       .ranks = ranks,
-                       .rebinding = Rebinding{}};
+        findings.push_back({.severity = numa ? Severity::warning : Severity::note,
+                            .summary = strfmt("{} {} several {} and would fit in one", share_of_ranks(node, ranks),
+                                              agree(ranks.size(), "spans", "span"), kind),
+                            .evidence = {strfmt("rank {} runs on {}, in {} {}", node.number_of(ranks.front()),
+                                                core_words(hardware, node.ranks[ranks.front()].cpus), kind,
+                                                number_ranges(groups_of(ranks.front())))},
+                            .ranks = ranks,
+                            .rebinding = Rebinding{.is_cured_by = is_cure, .uncured = Uncured::passes}});
     }
-    return Passed{};
+    return findings;
 }
 
 /// Interleaving is always deliberate, and so is memory that has no CPUs, such as HBM.
@@ -108,7 +98,6 @@ bool memory_is_far(const Hardware& hardware, const Rank& rank) {
 }
 
 Verdict memory_bound_far(const Run& run, const NodeClass& node) {
-    if (const auto gap = lacks_topology(node)) return *gap;
     if (node.hardware.numa.size() < 2) return NotApplicable{};
     const std::vector<int> ranks =
         ranks_where(node, [&](int i) { return memory_is_far(node.hardware, node.ranks[i]); });
@@ -122,7 +111,7 @@ Verdict memory_bound_far(const Run& run, const NodeClass& node) {
                             example.memory.mode, number_ranges(example.memory.domains))},
         .ranks = ranks,
         .rebinding = Rebinding{}};
-    if (!run.step.variables.has("SLURM_MEM_BIND_TYPE")) {
+    if (!binds_memory(run.step)) {
         finding.evidence.emplace_back("the policy comes from a wrapper such as numactl, which the fix leaves out");
     }
     return finding;
@@ -131,14 +120,15 @@ Verdict memory_bound_far(const Run& run, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> locality_checks() {
+    using enum Need;
     return {
-        {.id = "gpu-far-from-cores", .of_node = gpu_far_from_cores, .explained_by = {"gpu-idle"}, .needs_step = true},
-        {.id = "gpu-other-l3", .of_node = gpu_other_l3, .explained_by = {"gpu-idle"}, .needs_step = true},
-        {.id = "rank-straddles-domains",
-         .of_node = rank_straddles_domains,
-         .explained_by = {"gpu-far-from-cores", "cores-shared"},
-         .needs_step = true},
-        {.id = "memory-bound-far", .of_node = memory_bound_far, .needs_step = true},
+        {"gpu-far-from-cores", gpu_far_from_cores, {binding, topology}, {"gpu-idle"}},
+        {"gpu-other-l3", gpu_other_l3, {binding, topology}, {"gpu-idle"}},
+        {"rank-straddles-domains",
+         rank_straddles_domains,
+         {binding, launcher, all_ranks, topology},
+         {"gpu-far-from-cores", "cores-shared"}},
+        {"memory-bound-far", memory_bound_far, {binding, topology}},
     };
 }
 

@@ -4,16 +4,16 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
 #include "derive/locality.h"
-#include "plan/replan.h"
+#include "derive/terms.h"
 
 namespace stepcheck {
 namespace {
 
 Verdict passed_if_teams_known(const NodeClass& node) {
     for (const Rank& rank : node.ranks) {
-        if (!rank.team) return NotChecked{rank.team.error()};
+        if (!rank.team) return rank.team.error();
     }
     return Passed{};
 }
@@ -31,13 +31,10 @@ Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
         .ranks = ranks};
     int fewest = example.cpus.size();
     for (const int i : ranks) fewest = std::min(fewest, node.ranks[i].cpus.size());
-    const std::optional<Plan> plan =
-        run.step.launcher == Launcher::none ? std::nullopt : replan(node, resources_of(run, node));
-    if (plan && plan->request.threads > fewest && plan->request.threads >= example.team->size) {
-        finding.rebinding = Rebinding{};
-    } else {
-        finding.fix = strfmt("export OMP_NUM_THREADS={}", std::max(fewest, 1));
-    }
+    finding.actions = {{Verb::set, "OMP_NUM_THREADS", std::to_string(std::max(fewest, 1))}};
+    const int needed = std::max(fewest + 1, example.team->size);
+    if (run.step.launcher != Launcher::none)
+        finding.rebinding = Rebinding{.is_cured_by = [=](const Plan& plan) { return plan.request.threads >= needed; }};
     return finding;
 }
 
@@ -59,7 +56,6 @@ std::optional<std::pair<CpuSet, int>> find_pile(const Hardware& hardware, const 
 }
 
 Verdict threads_piled(const Run& /*run*/, const NodeClass& node) {
-    if (const auto gap = lacks_topology(node)) return *gap;
     // Two threads on the two halves of a core may be meant, so that is only a note.
     for (const bool by_cores : {false, true}) {
         const auto pile_of = [&](int i) { return find_pile(node.hardware, node.ranks[i], by_cores); };
@@ -73,14 +69,15 @@ Verdict threads_piled(const Run& /*run*/, const NodeClass& node) {
                               agree(ranks.size(), "pins", "pin"), by_cores ? "cores" : "CPUs"),
             .evidence = {strfmt("rank {} may use {}, and has {} threads on {}", node.number_of(ranks.front()),
                                 core_words(node.hardware, example.cpus), threads, core_words(node.hardware, place))},
-            .fix = "export OMP_PLACES=cores OMP_PROC_BIND=close",
+
             .ranks = ranks};
         for (const char* const variable : {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"}) {
             if (const auto value = example.variables.get(variable)) {
                 finding.evidence.push_back(strfmt("{}={}", variable, shorten(*value, 60)));
             }
         }
-        if (example.variables.has("GOMP_CPU_AFFINITY")) finding.fix = "unset GOMP_CPU_AFFINITY\n" + finding.fix;
+        if (example.variables.has("GOMP_CPU_AFFINITY")) finding.actions = {{Verb::unset, "GOMP_CPU_AFFINITY"}};
+        append(finding.actions, {{Verb::set, "OMP_PLACES", "cores"}, {Verb::set, "OMP_PROC_BIND", "close"}});
         return finding;
     }
     return passed_if_teams_known(node);
@@ -89,12 +86,10 @@ Verdict threads_piled(const Run& /*run*/, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> threads_checks() {
+    using enum Need;
     return {
-        {.id = "threads-exceed-cpus",
-         .of_node = threads_exceed_cpus,
-         .explained_by = {"cpus-per-task-not-inherited", "cores-shared"},
-         .needs_step = true},
-        {.id = "threads-piled", .of_node = threads_piled, .needs_step = true},
+        {"threads-exceed-cpus", threads_exceed_cpus, {binding}, {"cpus-per-task-not-inherited", "cores-shared"}},
+        {"threads-piled", threads_piled, {binding, topology}},
     };
 }
 

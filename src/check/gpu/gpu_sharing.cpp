@@ -5,8 +5,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
-#include "derive/resources.h"
+#include "check/needs.h"
 #include "derive/terms.h"
 #include "model/mpi_kinds.h"
 #include "slurm/releases.h"
@@ -22,21 +21,12 @@ std::map<std::vector<int>, std::vector<int>> ranks_by_gpus(const NodeClass& node
     return groups;
 }
 
-std::optional<Verdict> unfit_for_comparing(const NodeClass& node) {
-    if (node.hardware.gpus.size() < 2 || node.ranks.size() < 2) return NotApplicable{};
-    if (const auto gap = lacks_ranks(node)) return *gap;
-    if (const auto gap = lacks_gpus(node)) return *gap;
-    return std::nullopt;
-}
-
 std::string sharers_words(const NodeClass& node, const std::vector<int>& gcds, const std::vector<int>& ranks) {
-    return strfmt("{} {} {} {}", agree(ranks.size(), "rank", "ranks"),
-                  number_ranges(mapped(ranks, [&](int i) { return node.number_of(i); })),
-                  agree(ranks.size(), "has", "share"), gcd_words(node.hardware, gcds));
+    return strfmt("{} {} {}", numbered("rank", node.numbers_of(ranks)), agree(ranks.size(), "has", "share"),
+                  gcd_words(node.hardware, gcds));
 }
 
-Verdict gpu_idle(const Run& run, const NodeClass& node) {
-    if (const auto verdict = unfit_for_comparing(node)) return *verdict;
+Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
     Finding finding;
     std::vector<int> seen;
     for (const auto& [gcds, ranks] : ranks_by_gpus(node)) {
@@ -47,8 +37,7 @@ Verdict gpu_idle(const Run& run, const NodeClass& node) {
     }
     if (finding.ranks.empty()) return Passed{};
     seen = sorted_set(seen);
-    std::vector<int> idle = resources_of(run, node).gcds;
-    std::erase_if(idle, [&](int gcd) { return has(seen, gcd); });
+    const std::vector<int> idle = filtered(node.resources.gcds, [&](int gcd) { return !has(seen, gcd); });
     // Slurm may give a count of the job's GPUs where nothing says which they are.
     const int count =
         std::max(count_of(idle),
@@ -62,7 +51,6 @@ Verdict gpu_idle(const Run& run, const NodeClass& node) {
 }
 
 Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
-    if (const auto verdict = unfit_for_comparing(node)) return *verdict;
     const auto groups = ranks_by_gpus(node);
     // Which of several GPUs a rank will use is not known.
     if (groups.empty() || any(groups, [](const auto& group) { return group.first.size() > 1; })) return NotApplicable{};
@@ -82,31 +70,25 @@ Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
 
 /// What in this job passes GPU memory between the processes of a node, or "".
 std::string ipc_user(const NodeClass& node) {
-    const auto variable = [&](const char* name) { return node.software.variables.text(name); };
-    const bool ipc_off = variable("MPICH_GPU_IPC_ENABLED") == "0" || variable("MPICH_SMP_SINGLE_COPY_MODE") == "NONE";
-    const std::optional<App>& app = node.software.app;
+    const bool ipc_off = node.variables.text("MPICH_GPU_IPC_ENABLED") == "0" ||
+                         node.variables.text("MPICH_SMP_SINGLE_COPY_MODE") == "NONE";
+    const std::optional<App>& app = node.app;
     const bool without_mpi = app && app->is_known && !app->is_python && app->mpi_library.empty();
-    if (cray_gpu_support_is_on(node.software.variables) && !ipc_off && !without_mpi)
+    if (cray_gpu_support_is_on(node.variables) && !ipc_off && !without_mpi)
         return "GPU-aware MPI (MPICH_GPU_SUPPORT_ENABLED=1)";
     return app && !app->rccl_library.empty() ? "RCCL" : "";
 }
 
 Verdict gpu_ipc_blocked(const Run& run, const NodeClass& node) {
-    if (node.hardware.gpus.size() < 2 || node.ranks.size() < 2) return NotApplicable{};
     std::vector<int> in_use;
     for (int i = 0; i < count_of(node.ranks); ++i) append(in_use, node.gcds_of(i));
     in_use = sorted_set(in_use);
     const auto hidden_from = [&](int i) {
-        std::vector<int> hidden = in_use;
-        std::erase_if(hidden, [&](int gcd) { return !has(node.ranks[i].denied_gcds, gcd); });
-        return hidden;
+        return filtered(in_use, [&](int gcd) { return has(node.ranks[i].denied_gcds, gcd); });
     };
     const std::vector<int> ranks =
         ranks_where(node, [&](int i) { return !node.gcds_of(i).empty() && !hidden_from(i).empty(); });
-    if (ranks.empty()) {
-        const auto gap = lacks_gpus(node);
-        return gap ? Verdict{*gap} : Passed{};
-    }
+    if (ranks.empty()) return passed_unless(first_gap({Need::all_ranks, Need::seen_gpus}, node));
     const std::string user = ipc_user(node);
     Finding finding{
         .severity = user.empty() ? Severity::note : Severity::warning,
@@ -127,13 +109,17 @@ Verdict gpu_ipc_blocked(const Run& run, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> gpu_sharing_checks() {
+    using enum Need;
     return {
-        {.id = "gpu-idle",
-         .of_node = gpu_idle,
-         .explained_by = {"visible-devices-stacked", "visible-devices-invalid"},
-         .needs_step = true},
-        {.id = "gpu-shared-unevenly", .of_node = gpu_shared_unevenly, .explained_by = {"gpu-idle"}, .needs_step = true},
-        {.id = "gpu-ipc-blocked", .of_node = gpu_ipc_blocked, .needs_step = true},
+        {"gpu-idle",
+         gpu_idle,
+         {binding, several_gpus, several_ranks, all_ranks, topology, seen_gpus},
+         {"visible-devices-stacked", "visible-devices-invalid"}},
+        {"gpu-shared-unevenly",
+         gpu_shared_unevenly,
+         {binding, several_gpus, several_ranks, all_ranks, topology, seen_gpus},
+         {"gpu-idle"}},
+        {"gpu-ipc-blocked", gpu_ipc_blocked, {binding, several_gpus, several_ranks}},
     };
 }
 

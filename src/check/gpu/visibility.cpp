@@ -3,7 +3,8 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
+#include "derive/resources.h"
 #include "derive/terms.h"
 
 namespace stepcheck {
@@ -12,12 +13,8 @@ namespace {
 using Why = DroppedEntry::Why;
 
 /// The model only explains. Where the runtime answered otherwise, nothing is built on the model.
-bool model_holds(const NodeClass& node, int rank, const Trace& trace) {
-    return !node.gpus[rank] || node.gcds_of(rank) == trace.result();
-}
-
-std::string assignment_of(const Filter& filter) {
-    return strfmt("{}={}", filter.variable, shorten(shell_word(filter.value), 60));
+bool model_holds(const NodeClass& node, int rank) {
+    return !node.gpus[rank] || node.gcds_of(rank) == node.traces[rank].result();
 }
 
 void describe_loss(Finding& finding, const NodeClass& node, const Filter& filter) {
@@ -56,18 +53,17 @@ bool is_stacked(const NodeClass& node, int rank, const Trace& trace) {
 }
 
 Verdict visible_devices_stacked(const Run& run, const NodeClass& node) {
-    const std::vector<Trace> traces = traces_of(node);
-    if (!any(traces, [](const Trace& trace) { return trace.filters.size() > 1; })) return NotApplicable{};
+    if (!any(node.traces, [](const Trace& trace) { return trace.filters.size() > 1; })) return NotApplicable{};
     std::optional<Finding> finding = grade_ranks(node, [&](int i) -> std::optional<Severity> {
-        if (!is_stacked(node, i, traces[i]) || !model_holds(node, i, traces[i])) return std::nullopt;
-        const Filter& upper = traces[i].filters[1];
+        if (!is_stacked(node, i, node.traces[i]) || !model_holds(node, i)) return std::nullopt;
+        const Filter& upper = node.traces[i].filters[1];
         if (upper.kept.empty()) return Severity::error;
         // With nothing lost HIP is content, but PyTorch refuses a HIP_VISIBLE_DEVICES that is the longer list.
         const bool loses = upper.kept.size() < upper.offered.size();
         return loses || upper.variable == "HIP_VISIBLE_DEVICES" ? Severity::warning : Severity::note;
     });
     if (!finding) return Passed{};
-    const Trace& trace = traces[finding->ranks.front()];
+    const Trace& trace = node.traces[finding->ranks.front()];
     const Filter& upper = trace.filters[1];
     finding->summary = strfmt("{} counts within what ROCR_VISIBLE_DEVICES leaves, and misses for {}", upper.variable,
                               share_of_ranks(node, finding->ranks));
@@ -76,7 +72,7 @@ Verdict visible_devices_stacked(const Run& run, const NodeClass& node) {
                                        gcd_words(node.hardware, trace.filters[0].kept)));
     describe_loss(*finding, node, upper);
     if (set_in_shell(run, node, upper)) {
-        finding->fix = "unset HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES";
+        finding->actions = unsetting({"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"});
     } else {
         finding->rebinding = Rebinding{};
     }
@@ -110,12 +106,11 @@ std::string intended_list(const Filter& filter) {
 }
 
 Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
-    const std::vector<Trace> traces = traces_of(node);
-    if (all(traces, [](const Trace& trace) { return trace.filters.empty() || trace.openable.empty(); }))
+    if (all(node.traces, [](const Trace& trace) { return trace.filters.empty() || trace.openable.empty(); }))
         return NotApplicable{};
     std::optional<Finding> finding = grade_ranks(node, [&](int i) -> std::optional<Severity> {
-        const Filter* const filter = first_faulty_filter(node, i, traces[i]);
-        if (filter == nullptr || !model_holds(node, i, traces[i])) return std::nullopt;
+        const Filter* const filter = first_faulty_filter(node, i, node.traces[i]);
+        if (filter == nullptr || !model_holds(node, i)) return std::nullopt;
         if (filter->kept.empty()) return Severity::error;
         const bool only_repeats =
             all(filter->dropped, [](const DroppedEntry& dropped) { return dropped.why == Why::repeated; });
@@ -123,7 +118,7 @@ Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
     });
     if (!finding) return Passed{};
     const int example = finding->ranks.front();
-    const Filter& filter = *first_faulty_filter(node, example, traces[example]);
+    const Filter& filter = *first_faulty_filter(node, example, node.traces[example]);
     finding->summary =
         strfmt("{} has an entry that selects nothing, for {}", filter.variable, share_of_ranks(node, finding->ranks));
     describe_loss(*finding, node, filter);
@@ -133,11 +128,11 @@ Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
     if (index < count_of(node.hardware.gpus) || index >= devices) finding->possible_causes = Ids{};
     if (!node.ranks[example].denied_gcds.empty() && filter.dropped.front().why == Why::out_of_range) {
         finding->evidence.push_back(strfmt("its device cgroup lets through only {}, and indices count within that",
-                                           gcd_words(node.hardware, traces[example].openable)));
+                                           gcd_words(node.hardware, node.traces[example].openable)));
     }
     if (set_in_shell(run, node, filter)) {
         const std::string list = intended_list(filter);
-        finding->fix = list.empty() ? "unset " + filter.variable : strfmt("export {}={}", filter.variable, list);
+        finding->actions = {{list.empty() ? Verb::unset : Verb::set, filter.variable, list}};
     } else {
         finding->rebinding = Rebinding{};
     }
@@ -145,10 +140,7 @@ Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
 }
 
 Verdict visibility_unexplained(const Run& /*run*/, const NodeClass& node) {
-    if (node.hardware.gpus.empty()) return NotApplicable{};
-    if (const auto gap = lacks_gpus(node)) return *gap;
-    const std::vector<Trace> traces = traces_of(node);
-    const std::vector<int> ranks = ranks_where(node, [&](int i) { return !model_holds(node, i, traces[i]); });
+    const std::vector<int> ranks = ranks_where(node, [&](int i) { return !model_holds(node, i); });
     if (ranks.empty()) return Passed{};
     const int example = ranks.front();
     return Finding{
@@ -156,19 +148,21 @@ Verdict visibility_unexplained(const Run& /*run*/, const NodeClass& node) {
         .summary = "the runtime returned other GPUs than the variables select; the report shows the runtime's",
         .evidence = {strfmt("rank {} sees {}, where {} was expected", node.number_of(example),
                             gcd_words(node.hardware, node.gcds_of(example)),
-                            gcd_words(node.hardware, traces[example].result()))},
+                            gcd_words(node.hardware, node.traces[example].result()))},
         .ranks = ranks};
 }
 
 }  // namespace
 
 std::vector<Check> visibility_checks() {
+    using enum Need;
     return {
-        {.id = "visible-devices-stacked", .of_node = visible_devices_stacked},
-        {.id = "visible-devices-invalid", .of_node = visible_devices_invalid, .explained_by = {"gpu-missing"}},
-        {.id = "visibility-unexplained",
-         .of_node = visibility_unexplained,
-         .explained_by = {"kfd-permission-denied", "gpu-none-visible", "rocm-too-old"}},
+        {"visible-devices-stacked", visible_devices_stacked, {probing}},
+        {"visible-devices-invalid", visible_devices_invalid, {probing}, {"gpu-missing"}},
+        {"visibility-unexplained",
+         visibility_unexplained,
+         {probing, a_gpu, seen_gpus},
+         {"kfd-permission-denied", "gpu-none-visible", "rocm-too-old"}},
     };
 }
 

@@ -1,12 +1,12 @@
 // Nodes that are not like the rest of the job.
 
-#include <map>
-
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
 #include "derive/locality.h"
+#include "derive/majority.h"
+#include "slurm/srun_line.h"
 
 namespace stepcheck {
 namespace {
@@ -17,21 +17,6 @@ int gpu_device_count(const Hardware& hardware) {
 
 /// Nodes that have the same of these are meant to be the same machine.
 std::string make_of(const Hardware& hardware) { return hardware.board + "/" + hardware.cpu_model; }
-
-/// For each group, the value that most hosts have. A tie goes to the greater value.
-template <class Group, class Value>
-auto usual_values(const Run& run, Group group_of, Value value_of) {
-    using Key = decltype(value_of(run.classes.front()));
-    std::map<std::string, std::map<Key, std::size_t>> votes;
-    for (const NodeClass& node : run.classes) votes[group_of(node)][value_of(node)] += node.hosts.size();
-    std::map<std::string, Key> usual;
-    for (const auto& [group, counts] : votes) {
-        usual[group] = std::max_element(counts.rbegin(), counts.rend(), [](auto& a, auto& b) {
-                           return a.second < b.second;
-                       })->first;
-    }
-    return usual;
-}
 
 Verdict gpu_missing(const Run& run) {
     const auto usual = usual_values(
@@ -61,7 +46,7 @@ Verdict gpu_missing(const Run& run) {
         append(finding.hosts, node.host_names());
     }
     if (finding.hosts.empty()) return any_gpus ? Verdict{Passed{}} : NotApplicable{};
-    finding.fix = exclusion_fix(run, finding.hosts);
+    finding.actions = excluding(run.step, finding.hosts);
     return finding;
 }
 
@@ -87,16 +72,17 @@ Verdict node_differs(const Run& run) {
         append(finding.hosts, node.host_names());
     }
     if (finding.hosts.empty()) return Passed{};
-    finding.fix = exclusion_fix(run, finding.hosts);
+    finding.actions = excluding(run.step, finding.hosts);
     return finding;
 }
 
 }  // namespace
 
 std::vector<Check> nodes_checks() {
+    using enum Need;
     return {
-        {.id = "gpu-missing", .of_run = gpu_missing},
-        {.id = "node-differs", .of_run = node_differs, .needs_step = true},
+        {.id = "gpu-missing", .needs = {probing}, .of_run = gpu_missing},
+        {.id = "node-differs", .needs = {binding}, .of_run = node_differs},
     };
 }
 

@@ -3,8 +3,9 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
 #include "derive/absentees.h"
+#include "slurm/srun_line.h"
 
 namespace stepcheck {
 namespace {
@@ -21,7 +22,7 @@ std::vector<std::string> last_words(const WorkerFailure& failure) {
 }
 
 /// The findings that can have brought a worker of this rank down.
-Ids causes_of(const NodeClass& node, const Rank& rank, const WorkerFailure& failure) {
+Ids causes_of(const NodeClass& node, int i, const WorkerFailure& failure) {
     Ids causes;
     if (failure.timed_out) return causes;
     if (failure.is_of_runtime()) {
@@ -29,12 +30,11 @@ Ids causes_of(const NodeClass& node, const Rank& rank, const WorkerFailure& fail
             return !filter.offered.empty() && !filter.dropped.empty() &&
                    filter.dropped[0].why == DroppedEntry::Why::blank;
         };
-        if (any(trace_visibility(node.hardware, rank).filters, has_blank_entry))
-            causes.emplace_back("visible-devices-invalid");
+        if (any(node.traces[i].filters, has_blank_entry)) causes.emplace_back("visible-devices-invalid");
         causes.emplace_back("rocm-mixed");
     } else if (failure.worker == WorkerKind::mpi) {
         const std::string output = to_lower(failure.output);
-        if (!rank.mpi.world_size) causes.emplace_back("launcher-mismatch");
+        if (!node.ranks[i].mpi.world_size) causes.emplace_back("launcher-mismatch");
         if (contains(output, "gtl")) causes.emplace_back("gtl-not-linked");
         if (contains(output, "gtl") || contains(output, "libamdhip64")) causes.emplace_back("gtl-rocm-mismatch");
         if (contains(output, "nic_policy")) causes.emplace_back("nic-policy-aborts");
@@ -49,7 +49,7 @@ void add_advice(Finding& finding, const Run& run, const NodeClass& node, const W
     } else if (failure.timed_out && (failure.is_of_runtime() || failure.worker == WorkerKind::smi)) {
         finding.evidence.emplace_back("a GPU or its driver may be wedged, which takes an administrator");
         if (node.hosts.size() * 2 <= static_cast<std::size_t>(run.step.nodes))
-            finding.fix = exclusion_fix(run, node.host_names());
+            finding.actions = excluding(run.step, node.host_names());
     } else if (failure.worker == WorkerKind::mpi) {
         finding.evidence.emplace_back(
             "MPI starts only once in a task; if another program there has used it, give --no-mpi");
@@ -64,19 +64,19 @@ Finding failure_finding(const Run& run, const NodeClass& node, int rank, const W
     Finding finding{.severity = Severity::error,
                     .summary = strfmt("the {} worker {}", failure.worker, failure.how),
                     .evidence = {strfmt("first in rank {} on {}", node.number_of(rank), node.hosts.front()->name)},
-                    .possible_causes = causes_of(node, node.ranks[rank], failure)};
+                    .possible_causes = causes_of(node, rank, failure),
+                    .is_contagious = failure.is_waiting_for_others()};
     append(finding.evidence, last_words(failure));
     add_advice(finding, run, node, failure);
     return finding;
 }
 
-/// One part for each way of failing, among the failures that `counts`.
-template <class Predicate>
-Findings failures_where(const Run& run, const NodeClass& node, Predicate counts) {
+/// One part for each way of failing.
+Findings failures_of(const Run& run, const NodeClass& node, bool of_those_waiting) {
     Findings findings;
     for (int i = 0; i < count_of(node.ranks); ++i) {
         for (const WorkerFailure& failure : node.ranks[i].failures) {
-            if (!counts(failure)) continue;
+            if (failure.is_waiting_for_others() != of_those_waiting) continue;
             const Finding own = failure_finding(run, node, i, failure);
             auto alike = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
                 return other.summary == own.summary && other.possible_causes == own.possible_causes;
@@ -90,15 +90,10 @@ Findings failures_where(const Run& run, const NodeClass& node, Predicate counts)
     return findings;
 }
 
+/// Those that only wait are named if nobody else is.
 Verdict probe_failed(const Run& run, const NodeClass& node) {
-    Findings findings =
-        failures_where(run, node, [](const WorkerFailure& failure) { return !failure.is_waiting_for_others(); });
-    // Those that only wait are named if nobody else is.
-    if (findings.empty() && node.complete()) {
-        findings =
-            failures_where(run, node, [](const WorkerFailure& failure) { return failure.is_waiting_for_others(); });
-    }
-    return findings.empty() ? Verdict{Passed{}} : findings;
+    const Findings findings = failures_of(run, node, false);
+    return findings.empty() && node.complete() ? failures_of(run, node, true) : findings;
 }
 
 Verdict rank_silent(const Run& run) {
@@ -116,12 +111,14 @@ Verdict rank_silent(const Run& run) {
 }  // namespace
 
 std::vector<Check> probes_checks() {
+    using enum Need;
     return {
-        {.id = "rank-silent", .of_run = rank_silent, .needs_step = true},
-        {.id = "probe-failed",
-         .of_node = probe_failed,
-         .explained_by = {"launcher-mismatch", "gtl-not-linked", "gtl-rocm-mismatch", "nic-policy-aborts",
-                          "visible-devices-invalid", "rocm-mixed"}},
+        {.id = "rank-silent", .needs = {binding}, .of_run = rank_silent},
+        {"probe-failed",
+         probe_failed,
+         {probing},
+         {"launcher-mismatch", "gtl-not-linked", "gtl-rocm-mismatch", "nic-policy-aborts", "visible-devices-invalid",
+          "rocm-mixed"}},
     };
 }
 

@@ -4,19 +4,20 @@
 
 #include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
 #include "check/check.h"
+#include "derive/gfx.h"
+#include "derive/software.h"
 #include "derive/transfers.h"
 #include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
 
-bool judges_program(const NodeClass& node) { return node.software.mpi.chosen_by == MpiSource::program; }
+bool judges_program(const NodeClass& node) { return node.mpi.chosen_by == MpiSource::program; }
 
 /// Python may load a runtime at any time. One that only the GTL brings in says nothing of the program.
 bool program_may_use_gpus(const NodeClass& node) {
-    const std::optional<App>& app = node.software.app;
+    const std::optional<App>& app = node.app;
     if (!judges_program(node) || !app || app->is_python || !app->linkage) return true;
     const auto is_runtime = [](const std::string& name) { return is_gpu_runtime(name) || is_offload_runtime(name); };
     return any(app->linkage->libraries, [&](const Library& library) {
@@ -26,55 +27,47 @@ bool program_may_use_gpus(const NodeClass& node) {
 
 /// Running `stepcheck mpi` with GPUs is asking for it.
 bool tests_device_buffers(const Run& run, const NodeClass& node) {
-    return run.snapshot.command == "mpi" && any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
+    return run.snapshot.tests_transfers && any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
 }
 
-std::string library_path_fix(const std::string& directories) {
-    return strfmt("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", directories);
-}
-
-std::string craype_accel_for(const NodeClass& node) {
-    const std::vector<Gpu>& gpus = node.hardware.gpus;
-    return gpus.empty() || gpus.front().gfx.empty() ? "" : "craype-accel-amd-" + shell_word(gpus.front().gfx);
-}
-
-/// Relink, preload or unset.
-void add_gtl_remedy(Finding& finding, const Run& run, const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
-    const std::string module = craype_accel_for(node);
-    const bool is_python = node.software.app && node.software.app->is_python;
+/// Relink, preload or unset. Returns whether the job still needs GPU support switched on.
+bool add_gtl_remedy(Finding& finding, const Run& run, const NodeClass& node) {
     const bool runs_without_gpus = run.step.launcher != Launcher::none && node.hardware.gpus.empty();
     if (!program_may_use_gpus(node) || runs_without_gpus) {
         finding.evidence.emplace_back(runs_without_gpus ? "the node has no GPU, so the variable is not needed"
                                                         : "the program uses no GPU, so it does not need the variable");
-        finding.fix = "unset MPICH_GPU_SUPPORT_ENABLED";
-    } else if (setup.spare_gtl && gtl_misfit(*setup.spare_gtl, node.software).empty()) {
-        finding.evidence.emplace_back(is_python
+        finding.actions = {{Verb::unset, cray_gpu_switch}};
+        return false;
+    }
+    const std::optional<Gtl>& spare = node.mpi.spare_gtl;
+    const std::string misfit = spare ? gtl_misfit(*spare, node) : "no GTL was found on this node";
+    if (misfit.empty()) {
+        finding.evidence.emplace_back(node.app && node.app->is_python
                                           ? "Python was not linked by Cray's compilers, so it needs the GTL preloaded"
                                           : "to do without the preload, link again with a craype-accel module loaded");
-        finding.fix = strfmt("export LD_PRELOAD={}${{LD_PRELOAD:+:$LD_PRELOAD}}", shell_word(setup.spare_gtl->path));
-    } else {
-        finding.evidence.push_back("a preload will not do: " + (setup.spare_gtl
-                                                                    ? gtl_misfit(*setup.spare_gtl, node.software)
-                                                                    : "no GTL was found on this node"));
-        finding.evidence.emplace_back(
-            "link again with a craype-accel module loaded; with hipcc, add $PE_MPICH_GTL_DIR_* and "
-            "$PE_MPICH_GTL_LIBS_*");
-        finding.evidence.emplace_back("if only host buffers are sent, unset MPICH_GPU_SUPPORT_ENABLED instead");
-        const std::string release = setup.fitting_release.empty() ? "" : "/" + shell_word(setup.fitting_release);
-        finding.fix = strfmt("module load {}cray-mpich{}  # then link the program again",
-                             module.empty() ? "" : module + " ", release);
+        finding.actions = {{Verb::prepend, "LD_PRELOAD", spare->path}};
+        return true;
     }
+    append(
+        finding.evidence,
+        {"a preload will not do: " + misfit,
+         "link again with a craype-accel module loaded; with hipcc, add $PE_MPICH_GTL_DIR_* and $PE_MPICH_GTL_LIBS_*",
+         "if only host buffers are sent, unset MPICH_GPU_SUPPORT_ENABLED instead"});
+    const std::vector<std::string> processors = processors_of(node.hardware);
+    if (!processors.empty()) finding.actions = {{Verb::load, accel_module_for(processors.front())}};
+    append(finding.actions, {{Verb::load, Module{"cray-mpich", fitting_cray_mpich(node.mpi)}.full_name()},
+                             {Verb::remark, "then link the program again"}});
+    return true;
 }
 
 Verdict gtl_not_linked(const Run& run, const NodeClass& node) {
-    if (!cray_gpu_support_is_on(node)) return NotApplicable{};
+    if (!cray_gpu_support_is_on(node.variables)) return NotApplicable{};
     const GpuSupport support = gpu_support(node);
     if (!support.is_cray()) return NotApplicable{};
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     if (setup.gtl) return Passed{};
     if (gtl_in_use(setup) != nullptr || support.linked.answer != false)
-        return NotChecked{{"only --app can tell whether your program links the GTL"}};
+        return NotChecked{"only --app can tell whether your program links the GTL"};
 
     Finding finding{.severity = setup.is_optional ? Severity::warning : Severity::error,
                     .summary = "MPI_Init will abort: GPU support is requested, and Cray's GTL library is not linked",
@@ -85,12 +78,11 @@ Verdict gtl_not_linked(const Run& run, const NodeClass& node) {
 }
 
 void add_pairing_remedy(Finding& finding, const NodeClass& node, const Gtl& gtl) {
-    const MpiSetup& setup = node.software.mpi;
-    if (!setup.fitting_release.empty()) {
-        finding.evidence.push_back(
-            strfmt("the GTL of cray-mpich {} needs ROCm {}", setup.fitting_release, setup.hip_major));
-        finding.fix = strfmt("module load cray-mpich/{}\n{}", shell_word(setup.fitting_release),
-                             library_path_fix("$CRAY_LD_LIBRARY_PATH"));
+    const MpiSetup& setup = node.mpi;
+    if (const std::string release = fitting_cray_mpich(setup); !release.empty()) {
+        finding.evidence.push_back(strfmt("the GTL of cray-mpich {} needs ROCm {}", release, setup.hip_major));
+        finding.actions = {{Verb::load, "cray-mpich/" + release},
+                           {Verb::prepend, "LD_LIBRARY_PATH", "$CRAY_LD_LIBRARY_PATH", true}};
         return;
     }
     const bool program_is_bound = judges_program(node) && setup.hip_major != HipAbi::none;
@@ -99,28 +91,28 @@ void add_pairing_remedy(Finding& finding, const NodeClass& node, const Gtl& gtl)
             ? strfmt("build it with ROCm {}, or without the craype-accel module and send host buffers only",
                      gtl.hip_major)
             : strfmt("this cray-mpich goes with ROCm {}", gtl.hip_major));
-    const std::string rebuild = program_is_bound ? "  # then build the program again" : "";
-    for (const Module& module : node.software.rocm_modules) {
-        if (hip_abi(module.release()) != gtl.hip_major) continue;
-        finding.fix = "module load " + shell_word(module.full_name()) + rebuild;
+    for (const Module& module : node.rocm_modules) {
+        if (hip_abi(module.release()) == gtl.hip_major) finding.actions = {{Verb::load, module.full_name()}};
     }
-    if (!finding.fix.empty() || program_is_bound) return;
-    for (const RocmInstall& install : node.software.installs) {
+    if (!finding.actions.empty() && program_is_bound)
+        finding.actions.push_back({Verb::remark, "then build the program again"});
+    if (!finding.actions.empty() || program_is_bound) return;
+    for (const RocmInstall& install : node.rocm.installs) {
         if (install.hip_library.empty() || hip_abi(install.version().value_or(Version{})) != gtl.hip_major) continue;
-        finding.fix = library_path_fix(shell_word(install.library_directory));
+        finding.actions = {{Verb::prepend, "LD_LIBRARY_PATH", install.library_directory}};
     }
 }
 
 Verdict gtl_rocm_mismatch(const Run& /*run*/, const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     const Gtl* const gtl = gtl_in_use(setup);
     const bool is_certain = setup.gtl && (judges_program(node) || setup.gtl_is_preloaded);
-    const bool is_on = cray_gpu_support_is_on(node);
+    const bool is_on = cray_gpu_support_is_on(node.variables);
     // An installed GTL matters only to a job that turns it on, and the worker's own also where it cannot load.
     const bool stops_worker = setup.gtl && !setup.gtl->finds_hip;
     if (gtl == nullptr || !(is_certain || stops_worker || (is_on && gpu_support(node).is_cray())))
         return NotApplicable{};
-    const std::string misfit = gtl_misfit(*gtl, node.software);
+    const std::string misfit = gtl_misfit(*gtl, node);
     if (misfit.empty()) return Passed{};
 
     Finding finding{
@@ -129,6 +121,7 @@ Verdict gtl_rocm_mismatch(const Run& /*run*/, const NodeClass& node) {
         .evidence = {strfmt("{} needs {}", gtl->path, hip_soname(gtl->hip_major)),
                      gtl->finds_hip ? "two HIP runtimes would share the process, and not each other's memory"
                                     : "that is not found, so a program that links the GTL does not start"}};
+    finding.libraries = {hip_soname(gtl->hip_major)};
     add_pairing_remedy(finding, node, *gtl);
     return finding;
 }
@@ -155,42 +148,41 @@ bool transfers_overrule(const Run& run) {
 }
 
 Verdict gpu_aware_off(const Run& run, const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     const bool is_tested = tests_device_buffers(run, node);
     const std::string request = gpu_support_request(node);
     // Any other value is a choice: a program that stages its buffers, or uses only RCCL, does better with 0.
     const bool may_have_forgotten =
-        judges_program(node) && setup.gtl && program_may_use_gpus(node) && setup.switches.get(cray_gpu_switch) != "0";
+        judges_program(node) && setup.gtl && program_may_use_gpus(node) && node.variables.get(cray_gpu_switch) != "0";
     if (setup.chosen_by == MpiSource::none || !(is_tested || may_have_forgotten || !request.empty()))
         return NotApplicable{};
     const GpuSupport support = gpu_support(node);
-    if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
+    if (support.status == GpuAware::unknown) return NotChecked{support.reason};
     if (support.status < GpuAware::off || (!is_tested && setup.chosen_by == MpiSource::fallback))
         return NotApplicable{};
     if (support.status != GpuAware::off || transfers_overrule(run)) return Passed{};
 
     Finding finding{.summary = strfmt("{} can take device buffers, but that is not switched on", support.mpi->title()),
                     .evidence = {support.reason},
-                    .fix = support.fix};
+                    .actions = support.fix};
     if (is_tested) {
         add_transfer_evidence(finding, run);
     } else if (may_have_forgotten) {
-        if (node.software.app && !node.software.app->rccl_library.empty()) finding.severity = Severity::note;
+        if (node.app && !node.app->rccl_library.empty()) finding.severity = Severity::note;
         finding.evidence.emplace_back("the program links the GTL, and will crash if it hands MPI a device buffer");
         finding.evidence.emplace_back("if it sends only host buffers, MPICH_GPU_SUPPORT_ENABLED=0 says so");
     } else {
         finding.evidence.push_back(request + " asks for it, and is not enough for this library");
     }
     if (support.is_cray() && !setup.gtl && judges_program(node)) {
-        finding.fix.clear();
-        add_gtl_remedy(finding, run, node);
-        if (!finding.fix.starts_with("unset")) finding.fix += "\n" + support.fix;
+        finding.actions.clear();
+        if (add_gtl_remedy(finding, run, node)) append(finding.actions, support.fix);
     }
     return finding;
 }
 
 Verdict gpu_aware_unavailable(const Run& run, const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     const bool is_tested = tests_device_buffers(run, node);
     const std::string request = gpu_support_request(node);
     // With nothing to point to an MPI, the one that the worker has may not be the user's.
@@ -198,7 +190,7 @@ Verdict gpu_aware_unavailable(const Run& run, const NodeClass& node) {
                       (!node.hardware.gpus.empty() || judges_program(node));
     if (setup.chosen_by == MpiSource::none || !(is_tested || asks)) return NotApplicable{};
     const GpuSupport support = gpu_support(node);
-    if (support.status == GpuAware::unknown) return NotChecked{{support.reason}};
+    if (support.status == GpuAware::unknown) return NotChecked{support.reason};
     if (support.status != GpuAware::no || transfers_overrule(run)) return Passed{};
 
     Finding finding{.summary = strfmt("{} cannot take device buffers: {}", support.mpi->title(), support.reason),
@@ -212,11 +204,12 @@ Verdict gpu_aware_unavailable(const Run& run, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> gpu_aware_checks() {
+    using enum Need;
     return {
-        {.id = "gtl-not-linked", .of_node = gtl_not_linked},
-        {.id = "gtl-rocm-mismatch", .of_node = gtl_rocm_mismatch},
-        {.id = "gpu-aware-off", .of_node = gpu_aware_off},
-        {.id = "gpu-aware-unavailable", .of_node = gpu_aware_unavailable},
+        {"gtl-not-linked", gtl_not_linked, {variables, mpi}},
+        {"gtl-rocm-mismatch", gtl_rocm_mismatch, {variables, mpi}},
+        {"gpu-aware-off", gpu_aware_off, {variables, mpi}},
+        {"gpu-aware-unavailable", gpu_aware_unavailable, {variables, mpi}},
     };
 }
 

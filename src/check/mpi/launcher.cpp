@@ -3,9 +3,12 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
+#include "check/check.h"
 #include "derive/mpi_identity.h"
-#include "launch/launch_line.h"
+#include "derive/resources.h"
+#include "derive/terms.h"
+#include "slurm/srun_line.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -20,7 +23,7 @@ bool launcher_fits_mpi(const Run& run, const NodeClass& node) {
     const MpiIdentity mpi = started_mpi(node);
     if (run.step.launcher == Launcher::mpirun) return mpi.kind == MpiKind::open_mpi;
     if (run.step.launcher == Launcher::mpiexec) return mpi.kind != MpiKind::open_mpi;
-    return run.step.launcher != Launcher::srun || node.software.mpi.pmi == mpi.usual_pmi();
+    return run.step.launcher != Launcher::srun || node.mpi.pmi == mpi.usual_pmi();
 }
 
 /// The line of a failed MPI_Init that blames PMI, or "". Under a launcher that fits, PMI is named in many other
@@ -40,49 +43,47 @@ std::string pmi_complaint(const Rank& rank, bool launcher_fits) {
 }
 
 std::string srun_with(Pmi pmi, const Run& run, const NodeClass& node) {
-    std::string line = strfmt("srun --mpi={} -N{} -n{}", pmi, std::max(run.step.nodes, 1), run.step.size);
-    if (const auto cpus = node.ranks.front().variables.number("SLURM_CPUS_PER_TASK")) {
-        line += strfmt(" -c{}", *cpus);
-    }
-    if (node.layout.allocation.gpu_count > 0)
-        line += " " + gpus_option(run.site.gpu_option, *node.layout.allocation.gpu_count);
-    return line + " " + program_word(node);
+    SrunOptions options{run.site.gpu_option, node.layout.allocation.gpu_count, account_options(run.step)};
+    options.kept.push_back(strfmt("--mpi={}", pmi));
+    if (const auto cpus = cpus_per_task(node.ranks.front().variables)) options.for_cpus = {strfmt("-c{}", *cpus)};
+    return join(srun_words(options, std::max(run.step.nodes, 1), run.step.size), " ");
 }
 
 void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     const MpiIdentity mpi = started_mpi(node);
     const Pmi pmi = mpi.usual_pmi();
+    const auto launch = [&](const std::string& line) {
+        return Fix{{Verb::run, line + " " + shell_word(program_path(node))}};
+    };
     if (run.step.launcher == Launcher::srun && setup.pmi != pmi) {
         finding.evidence.push_back(
             strfmt("srun used --mpi={}, and {} usually needs {}; 'srun --mpi=list' shows what there is", setup.pmi,
                    mpi.title(), pmi));
         finding.evidence.emplace_back("only --mpi has to change: keep your other options");
-        finding.fix = srun_with(pmi, run, node);
+        finding.actions = launch(srun_with(pmi, run, node));
         return;
     }
     finding.evidence.push_back(run.step.launcher == Launcher::srun
                                    ? strfmt("this {} was not built for Slurm's {}", mpi.title(), pmi)
                                    : strfmt("this {} belongs to another MPI than {}", run.step.launcher, mpi.title()));
     if (mpi.kind == MpiKind::cray) {
-        finding.fix = strfmt("srun -n{} {}", run.step.size, program_word(node));
+        finding.actions = launch(strfmt("srun -n{}", run.step.size));
     } else if (!setup.launcher.empty()) {
-        finding.fix = strfmt("{} -n {} {}", shell_word(setup.launcher), run.step.size, program_word(node));
+        finding.actions = launch(strfmt("{} -n {}", shell_word(setup.launcher), run.step.size));
     }
 }
 
 Verdict launcher_mismatch(const Run& run, const NodeClass& node) {
-    if (run.step.launcher == Launcher::none) return NotApplicable{};
-    if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) &&
-        node.software.mpi.chosen_by == MpiSource::module) {
-        return NotChecked{{"this build has no worker for Cray MPICH"}};
+    if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) && node.mpi.chosen_by == MpiSource::module) {
+        return NotChecked{"this build has no worker for Cray MPICH"};
     }
-    if (mpi_file_kind(node.software.mpi.library) == MpiFile::standard_abi) return NotChecked{mpi_of(node).error()};
+    if (mpi_file_kind(node.mpi.library) == MpiFile::standard_abi) return mpi_of(node).error();
     const auto miscounts = [&](int i) {
         const Fact<int>& size = node.ranks[i].mpi.world_size;
         return size && run.step.size > 1 && *size != run.step.size;
     };
-    Finding finding{.severity = Severity::error, .ranks = ranks_where(node, miscounts)};
+    Finding finding{.severity = Severity::error, .ranks = ranks_where(node, miscounts), .is_contagious = true};
     const bool fits = launcher_fits_mpi(run, node);
     const std::vector<int> aborted =
         ranks_where(node, [&](int i) { return !pmi_complaint(node.ranks[i], fits).empty(); });
@@ -98,7 +99,7 @@ Verdict launcher_mismatch(const Run& run, const NodeClass& node) {
         return NotApplicable{};
     } else {
         const Fact<int>& size = mpi_witness(node).mpi.world_size;
-        return size ? Verdict{Passed{}} : NotChecked{size.error()};
+        return size ? Verdict{Passed{}} : size.error();
     }
     add_launcher_remedy(finding, run, node);
     return finding;
@@ -123,9 +124,9 @@ Verdict ranks_reordered(const Run& run) {
     finding.summary =
         strfmt("MPI numbers {} otherwise than the launcher does", counted(count_of(finding.ranks), "rank"));
     finding.evidence.emplace_back("binding and wrapper scripts go by the launcher's numbers");
-    if (const auto method = run.classes.front().software.variables.get("MPICH_RANK_REORDER_METHOD")) {
+    if (const auto method = run.classes.front().variables.get("MPICH_RANK_REORDER_METHOD")) {
         finding.evidence.push_back("MPICH_RANK_REORDER_METHOD=" + shell_word(*method) + " asks for this");
-        finding.fix = "unset MPICH_RANK_REORDER_METHOD";
+        finding.actions = {{Verb::unset, "MPICH_RANK_REORDER_METHOD"}};
     }
     return finding;
 }
@@ -142,23 +143,24 @@ Verdict mpi_changed_affinity(const Run& /*run*/, const NodeClass& node) {
     const std::vector<int> ranks = harmed.empty() ? ranks_where(node, changed) : harmed;
     if (ranks.empty()) return Passed{};
     const Rank& example = node.ranks[ranks.front()];
-    const std::string setting = join(started_mpi(node).affinity_switch().assignments(), " ");
+    const auto setting = [](const auto& entry) { return Action{Verb::set, entry.first, entry.second}; };
     return Finding{
         .severity = harmed.empty() ? Severity::note : Severity::warning,
         .summary = strfmt("MPI_Init moves {} to other CPUs than the map shows", share_of_ranks(node, ranks)),
         .evidence = {strfmt("rank {} was launched on CPUs {}, and left MPI_Init on {}", node.number_of(ranks.front()),
                             example.cpus, example.mpi.cpus_after_init.value_or(CpuSet{}))},
-        .fix = setting.empty() ? "" : "export " + setting,
+        .actions = mapped(started_mpi(node).affinity_switch(), setting),
         .ranks = ranks};
 }
 
 }  // namespace
 
 std::vector<Check> launcher_checks() {
+    using enum Need;
     return {
-        {.id = "launcher-mismatch", .of_node = launcher_mismatch, .needs_step = true},
-        {.id = "ranks-reordered", .of_run = ranks_reordered, .needs_step = true},
-        {.id = "mpi-changed-affinity", .of_node = mpi_changed_affinity, .needs_step = true},
+        {"launcher-mismatch", launcher_mismatch, {binding, probing, launcher}},
+        {.id = "ranks-reordered", .needs = {binding}, .of_run = ranks_reordered},
+        {"mpi-changed-affinity", mpi_changed_affinity, {binding}},
     };
 }
 

@@ -3,10 +3,10 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/wording.h"
-#include "derive/gpu_aware.h"
+#include "check/needs.h"
 #include "derive/locality.h"
 #include "derive/mpi_identity.h"
+#include "derive/terms.h"
 
 namespace stepcheck {
 namespace {
@@ -17,11 +17,11 @@ std::string nic_policy_of(const Run& run, const NodeClass& node) {
         run.step.nodes == 1 || (run.step.nodes == 0 && run.step.whole_job && run.snapshot.hosts.size() == 1);
     if (one_node || run.step.launcher == Launcher::torchrun || node.hardware.nics.size() < 2 || !uses_cray_mpich(node))
         return "";
-    return node.software.variables.get(nic_policy_variable).value_or(run.site.nic_policy);
+    return node.variables.get(nic_policy_variable).value_or(run.site.nic_policy);
 }
 
 std::string policy_words(const Run& run, const NodeClass& node, const std::string& policy) {
-    return node.software.variables.has(nic_policy_variable)
+    return node.variables.has(nic_policy_variable)
                ? strfmt("{}={}", nic_policy_variable, policy)
                : strfmt("{} is unset, which means {} at {}", nic_policy_variable, policy, run.site.title);
 }
@@ -37,14 +37,13 @@ std::optional<bool> aborted_in_worker(const NodeClass& node) {
 }
 
 Verdict numa_policy_aborts(const Run& run, const NodeClass& node) {
-    if (const auto gap = lacks_topology(node)) return *gap;
     const auto domains_of = [&](int i) { return numa_domains_of(node.hardware, node.ranks[i].cpus); };
     const std::vector<int> ranks = ranks_where(node, [&](int i) { return domains_of(i).size() > 1; });
     if (ranks.empty()) return Passed{};
     // One wide task on each node is how torchrun is started, and that uses no MPI.
-    const bool may_use_no_mpi = node.ranks.size() == 1 && !node.software.app;
+    const bool may_use_no_mpi = node.ranks.size() == 1 && !node.app;
     // A site may make the policy its default by exporting the variable, and then it does not hold where that is unset.
-    const bool is_certain = node.software.variables.has(nic_policy_variable) || aborted_in_worker(node) == true;
+    const bool is_certain = node.variables.has(nic_policy_variable) || aborted_in_worker(node) == true;
     return Finding{
         .severity = is_certain && !may_use_no_mpi ? Severity::error : Severity::note,
         .summary = strfmt("MPI_Init {} abort: the NUMA policy for NICs needs each rank within one NUMA domain",
@@ -52,22 +51,19 @@ Verdict numa_policy_aborts(const Run& run, const NodeClass& node) {
         .evidence = {policy_words(run, node, "NUMA"),
                      strfmt("rank {} may run in NUMA domains {}", node.number_of(ranks.front()),
                             number_ranges(domains_of(ranks.front())))},
-        .fix = strfmt("export {}=BLOCK", nic_policy_variable),
+        .actions = {{Verb::set, nic_policy_variable, "BLOCK"}},
         .ranks = ranks};
 }
 
 /// Cray does not document this abort. It is known from one job's log.
 Verdict gpu_policy_aborts(const Run& run, const NodeClass& node) {
     const std::vector<int> ranks = ranks_where(node, [&](int i) { return node.gpus[i] && node.gpus[i]->empty(); });
-    if (ranks.empty()) {
-        const auto gap = lacks_gpus(node);
-        return gap ? Verdict{*gap} : Passed{};
-    }
+    if (ranks.empty()) return passed_unless(node.gap_in_gpus());
     return Finding{
         .severity = aborted_in_worker(node) == true ? Severity::error : Severity::warning,
         .summary = "MPI_Init may abort: the GPU policy for NICs needs a GPU in each rank",
         .evidence = {policy_words(run, node, "GPU"), strfmt("rank {} sees no GPU", node.number_of(ranks.front()))},
-        .fix = strfmt("export {}=BLOCK", nic_policy_variable),
+        .actions = {{Verb::set, nic_policy_variable, "BLOCK"}},
         .ranks = ranks};
 }
 
@@ -84,13 +80,13 @@ Verdict nic_far(const Run& run, const NodeClass& node) {
     if (policy == "GPU" && any(node.gpus, [](const auto& gpus) { return !gpus || gpus->empty(); }))
         return NotApplicable{};
     if (policy != "BLOCK" && policy != "ROUND-ROBIN") return Passed{};
-    if (const auto gap = lacks_ranks(node)) return *gap;
+    if (const auto gap = first_gap({Need::all_ranks}, node)) return *gap;
     const Hardware& hardware = node.hardware;
     const int nics = count_of(hardware.nics);
     const int local_size = count_of(node.ranks);
     // How BLOCK deals ranks that do not divide evenly is not documented.
     if (policy == "BLOCK" && local_size % nics != 0)
-        return NotChecked{{"the ranks of a node do not divide evenly over its NICs"}};
+        return NotChecked{"the ranks of a node do not divide evenly over its NICs"};
     const auto nic_of = [&](int i) -> const Nic& {
         return hardware.nics[policy == "BLOCK" ? i / (local_size / nics) : i % nics];
     };
@@ -100,7 +96,7 @@ Verdict nic_far(const Run& run, const NodeClass& node) {
         return !is_near(nic_of(i)) && any(hardware.nics, is_near);
     });
     if (ranks.empty()) return Passed{};
-    const bool gpu_aware = cray_gpu_support_is_on(node);
+    const bool gpu_aware = cray_gpu_support_is_on(node.variables);
     const bool all_confined =
         all(node.ranks, [&](const Rank& rank) { return numa_domains_of(hardware, rank.cpus).size() == 1; });
     const int example = ranks.front();
@@ -112,17 +108,17 @@ Verdict nic_far(const Run& run, const NodeClass& node) {
                             number_ranges(numa_domains_of(hardware, node.ranks[example].cpus)), nic_of(example).name,
                             number_ranges(numa_domains_of(hardware, nic_of(example).nearest_cpus)))},
         .ranks = ranks};
-    if (gpu_aware || all_confined)
-        finding.fix = strfmt("export {}={}", nic_policy_variable, gpu_aware ? "GPU" : "NUMA");
+    if (gpu_aware || all_confined) finding.actions = {{Verb::set, nic_policy_variable, gpu_aware ? "GPU" : "NUMA"}};
     return finding;
 }
 
 }  // namespace
 
 std::vector<Check> nics_checks() {
+    using enum Need;
     return {
-        {.id = "nic-policy-aborts", .of_node = nic_policy_aborts, .needs_step = true},
-        {.id = "nic-far", .of_node = nic_far, .needs_step = true},
+        {"nic-policy-aborts", nic_policy_aborts, {binding, variables, mpi}},
+        {"nic-far", nic_far, {binding, variables, mpi}},
     };
 }
 

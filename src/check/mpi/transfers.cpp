@@ -50,27 +50,27 @@ void add_likely_cause(Finding& finding, const Run& run, const Transfer& fault) {
         cause("the network's driver or provider cannot reach GPU memory, or one of the nodes is faulty");
     } else if (cgroups_hide_peers(run)) {
         cause("device cgroups hide the ranks' GPUs from each other, so their memory cannot be shared");
-        if (support.is_cray()) finding.fix = "export MPICH_GPU_IPC_ENABLED=0";
+        if (support.is_cray()) finding.actions = {{Verb::set, "MPICH_GPU_IPC_ENABLED", "0"}};
     } else if (support.confirmed.answer == false) {
         cause("GPU support is not active: " + support.confirmed.evidence);
     } else if (support.is_cray()) {
         cause(ranks_see_several_gpus(run) ? "sharing GPU memory within the node fails; give each rank one GPU"
                                           : "sharing GPU memory within the node fails");
         finding.evidence.emplace_back("the fix does without that, at a cost in speed");
-        finding.fix = "export MPICH_GPU_IPC_ENABLED=0";
+        finding.actions = {{Verb::set, "MPICH_GPU_IPC_ENABLED", "0"}};
     } else {
         cause("sharing GPU memory within the node fails, or the library was built for another release of the runtime");
     }
 }
 
 Verdict transfer_failed(const Run& run) {
-    if (run.snapshot.command != "mpi") return NotApplicable{};
+    if (!run.snapshot.tests_transfers) return NotApplicable{};
     const NodeClass& node = run.classes.front();
     if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node)) {
-        return NotChecked{{"stepcheck could not load the job's own MPI library; put its directory on LD_LIBRARY_PATH"}};
+        return NotChecked{"stepcheck could not load the job's own MPI library; put its directory on LD_LIBRARY_PATH"};
     }
     const TransferSummary summary = summarize_transfers(run);
-    if (summary.fault == nullptr) return summary.gap ? Verdict{NotChecked{*summary.gap}} : Passed{};
+    if (summary.fault == nullptr) return passed_unless(summary.gap);
     const Transfer& fault = *summary.fault;
     Finding finding{
         .severity = Severity::error,
@@ -115,12 +115,13 @@ Verdict transfer_slow(const Run& run) {
 }  // namespace
 
 std::vector<Check> transfers_checks() {
+    using enum Need;
     return {
         {.id = "transfer-failed",
-         .of_run = transfer_failed,
+         .needs = {binding},
          .explained_by = {"gpu-aware-off", "gpu-aware-unavailable", "gtl-rocm-mismatch"},
-         .needs_step = true},
-        {.id = "transfer-slow", .of_run = transfer_slow, .explained_by = {"cores-shared"}, .needs_step = true},
+         .of_run = transfer_failed},
+        {.id = "transfer-slow", .needs = {binding}, .explained_by = {"cores-shared"}, .of_run = transfer_slow},
     };
 }
 

@@ -4,14 +4,12 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/check.h"
-#include "check/shell_fix.h"
-#include "derive/software.h"
 
 namespace stepcheck {
 namespace {
 
 const PythonEnvironment* python_of(const NodeClass& node) {
-    return node.software.app && node.software.app->python ? &*node.software.app->python : nullptr;
+    return node.app && node.app->python ? &*node.app->python : nullptr;
 }
 
 std::optional<Version> python_package(const NodeClass& node, const std::string& name) {
@@ -25,9 +23,8 @@ bool has_only_rocr_filter(const Rank& rank) {
 }
 
 bool spans_nodes(const Run& run, const NodeClass& node) {
-    const std::optional<Shell>& shell = node.software.shell;
-    if (shell && shell->job) return shell->job->on_its_nodes && shell->job->nodes > 1;
-    return run.step.nodes > 1 || (!shell && run.snapshot.hosts.size() > 1);
+    if (const std::optional<ShellJob>& job = node.scheduler.job) return job->on_its_nodes && job->nodes > 1;
+    return run.step.nodes > 1 || (!run.is_shell() && run.snapshot.hosts.size() > 1);
 }
 
 /// The nearest of the series that PyTorch's index has a directory for: 6.0 to 6.4, and 7.0 to 7.2.
@@ -41,20 +38,19 @@ Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
     if (python == nullptr || python->torch_build == TorchBuild::none || !python_package(node, "torch") || has_nvidia)
         return NotApplicable{};
     if (python->torch_build == TorchBuild::rocm) return Passed{};
-    const Software& software = node.software;
     const bool has_gpus = !node.hardware.gpus.empty();
-    if (!has_gpus && software.installs.empty() && !run.site.node)
-        return NotChecked{{"nothing on this host says that the GPUs are AMD's"}};
+    if (!has_gpus && node.rocm.installs.empty() && !run.site.node)
+        return NotChecked{"nothing on this host says that the GPUs are AMD's"};
 
     const PythonPackage& torch = python->packages.at("torch");
     Finding finding;
     finding.severity = has_gpus && python->torch_build == TorchBuild::cuda ? Severity::error : Severity::warning;
     finding.summary = strfmt("torch {} is a {} build, which cannot use AMD GPUs", torch.version, python->torch_build);
     finding.evidence.push_back("it is in " + torch.directory);
-    const Version series = wheel_series_for(software.rocm ? software.rocm->version : Version{6, 4});
-    finding.fix =
-        strfmt("{} -m pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/rocm{}.{}",
-               shell_word(python->interpreter), series.major, series.minor);
+    const Version series = wheel_series_for(node.rocm.runtime ? node.rocm.runtime->version : Version{6, 4});
+    const std::string index = strfmt("https://download.pytorch.org/whl/rocm{}.{}", series.major, series.minor);
+    finding.actions = {
+        {Verb::run, shell_word(python->interpreter) + " -m pip install --force-reinstall torch --index-url " + index}};
     return finding;
 }
 
@@ -68,15 +64,15 @@ Verdict ray_rejects_rocr(const Run& /*run*/, const NodeClass& node) {
         .severity = !named || has(*named, "ray") || has(*named, "vllm") ? Severity::warning : Severity::note,
         .summary = strfmt("Ray {} stops when it is imported under ROCR_VISIBLE_DEVICES", *ray),
         .evidence = {"Slurm sets the variable for each task, so put these lines in the script that srun starts"},
-        .fix = "export HIP_VISIBLE_DEVICES=\"$ROCR_VISIBLE_DEVICES\"\nunset ROCR_VISIBLE_DEVICES",
+        .actions = {{Verb::set, "HIP_VISIBLE_DEVICES", "$ROCR_VISIBLE_DEVICES", true},
+                    {Verb::unset, "ROCR_VISIBLE_DEVICES"}},
         .ranks = ranks,
     };
 }
 
 Verdict torch_miscounts_gpus(const Run& /*run*/, const NodeClass& node) {
     const std::optional<Version> torch = python_package(node, "torch");
-    if (!torch || python_of(node)->torch_build != TorchBuild::rocm || node.hardware.gpus.empty())
-        return NotApplicable{};
+    if (!torch || python_of(node)->torch_build != TorchBuild::rocm) return NotApplicable{};
     if (!same_series(*torch, {2, 5}) || !python_package(node, "amdsmi")) return Passed{};
     const auto selected = [](const Rank& rank) {
         return count_of(split(rank.variables.at("ROCR_VISIBLE_DEVICES"), ','));
@@ -89,15 +85,16 @@ Verdict torch_miscounts_gpus(const Run& /*run*/, const NodeClass& node) {
     return Finding{
         .summary = "torch 2.5 counts GPUs through amdsmi, which ignores ROCR_VISIBLE_DEVICES",
         .evidence = {"torch.cuda.device_count() is then too high, and using the extra devices fails"},
-        .fix = export_line("HIP_VISIBLE_DEVICES", join_numbers(numbers_below(selected(node.ranks[ranks.front()])))),
+        .actions = {{Verb::set, "HIP_VISIBLE_DEVICES",
+                     join_numbers(numbers_below(selected(node.ranks[ranks.front()])))}},
         .ranks = ranks,
     };
 }
 
 Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
-    if (!python_package(node, "torch") || node.ranks.empty()) return NotApplicable{};
+    if (!python_package(node, "torch")) return NotApplicable{};
     const auto value_of = [&](const std::string& name) {
-        return to_lower(node.ranks.front().variables.get(name).value_or(variable_of(node.software, name)));
+        return to_lower(node.ranks.front().variables.get(name).value_or(node.variables.text(name)));
     };
     std::vector<std::string> binding;
     for (const std::string name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
@@ -111,40 +108,40 @@ Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
     Finding finding{
         .summary = strfmt("with {} set, importing torch pins Python's main thread", join(binding, " and ")),
         .evidence = {"data loaders and other libraries' threads start later, and inherit that one place"},
-        .fix = "unset " + join(binding, " "),
+        .actions = unsetting(binding),
     };
     // Flux's mpibind plugin gives every task these two values, whatever the shell has.
     if (run.step.launcher == Launcher::flux && value_of("OMP_PLACES") == "threads" &&
         value_of("OMP_PROC_BIND") == "spread") {
         finding.evidence.emplace_back("mpibind sets them in each task: add the -o option to your own flux line");
-        finding.fix += strfmt("\nflux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
-                              std::max(run.step.nodes, 1), run.step.size);
+        finding.actions.push_back(
+            {Verb::run, strfmt("flux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
+                               std::max(run.step.nodes, 1), run.step.size)});
     }
     return finding;
 }
 
 /// RCCL's variables alone do not show that the job uses it, since sites set them for everyone.
-Severity rccl_severity(const Software& software) {
-    return software.app && !software.app->rccl_library.empty() ? Severity::warning : Severity::note;
+Severity rccl_severity(const NodeClass& node) {
+    return node.app && !node.app->rccl_library.empty() ? Severity::warning : Severity::note;
 }
 
 Verdict rccl_plugin_missing(const Run& run, const NodeClass& node) {
-    const std::optional<RcclNetwork>& network = node.software.rccl;
+    const std::optional<RcclNetwork>& network = node.frameworks.rccl;
     if (!network || !network->has_slingshot || !spans_nodes(run, node)) return NotApplicable{};
     if (!network->plugin.empty() && network->plugin_lacks.empty()) return Passed{};
-    Finding finding{.severity = rccl_severity(node.software),
-                    .summary = "RCCL will use TCP between nodes instead of Slingshot"};
+    Finding finding{.severity = rccl_severity(node), .summary = "RCCL will use TCP between nodes instead of Slingshot"};
     if (!network->other_plugin.empty()) {
         finding.evidence = {
             strfmt("this RCCL looks for {}, and the libfabric plugin is {}", network->sought, network->other_plugin)};
-        finding.fix = export_line("NCCL_NET_PLUGIN", network->other_plugin);
+        finding.actions = {{Verb::set, "NCCL_NET_PLUGIN", network->other_plugin}};
         return finding;
     }
     finding.evidence = {network->plugin.empty()
                             ? network->sought + ", the libfabric plugin, is not on the library path"
                             : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", ")),
                         "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
-    if (node.software.variables.has("LMOD_VERSION")) finding.fix = "module -r spider 'rccl'";
+    if (node.variables.has("LMOD_VERSION")) finding.actions = {{Verb::run, "module -r spider 'rccl'"}};
     return finding;
 }
 
@@ -160,15 +157,16 @@ bool interface_is_chosen(std::string list, const std::string& interface) {
 }
 
 Verdict rccl_interface(const Run& run, const NodeClass& node) {
-    const std::optional<RcclNetwork>& network = node.software.rccl;
+    const std::optional<RcclNetwork>& network = node.frameworks.rccl;
     if (!network || !spans_nodes(run, node)) return NotApplicable{};
-    std::vector<std::string> fast = network->interfaces;
-    std::erase_if(fast, [](const std::string& name) { return !name.starts_with("hsn") && !name.starts_with("hsi"); });
-    const std::string list = variable_of(node.software, "NCCL_SOCKET_IFNAME");
+    const auto fast = filtered(network->interfaces, [](const std::string& name) {
+        return name.starts_with("hsn") || name.starts_with("hsi");
+    });
+    const std::string list = node.variables.text("NCCL_SOCKET_IFNAME");
 
     Finding finding;
     finding.evidence.push_back("the node has " + join(network->interfaces, ", "));
-    finding.fix = fast.empty() ? "unset NCCL_SOCKET_IFNAME" : export_line("NCCL_SOCKET_IFNAME", join(fast, ","));
+    finding.actions = {{fast.empty() ? Verb::unset : Verb::set, "NCCL_SOCKET_IFNAME", join(fast, ",")}};
     if (list.empty()) {
         if (fast.empty() || fast.size() == network->interfaces.size()) return Passed{};
         finding.severity = Severity::note;  // The program may set it itself.
@@ -182,34 +180,34 @@ Verdict rccl_interface(const Run& run, const NodeClass& node) {
 }
 
 Verdict cache_on_shared_fs(const Run& run, const NodeClass& node) {
-    const std::vector<SharedCache>& caches = node.software.shared_caches;
-    if (caches.empty() || (run.step.size == 1 && !node.software.shell)) return NotApplicable{};
+    const std::vector<SharedCache>& caches = node.frameworks.shared_caches;
+    if (caches.empty() || (run.step.size == 1 && !run.is_shell())) return NotApplicable{};
     Finding finding;
     const bool is_raced = spans_nodes(run, node) && any(caches, [](const SharedCache& cache) { return cache.in_use; });
     finding.severity = is_raced ? Severity::warning : Severity::note;
     finding.summary = strfmt("{} keeps its kernel cache on {}, where ranks race for it", caches.front().library,
                              caches.front().file_system);
-    FixLines lines;
     for (const SharedCache& cache : caches) {
         finding.evidence.push_back(strfmt("{}: {}", cache.variable, cache.path));
-        lines.push_back(strfmt("export {}=\"/tmp/$USER-$SLURM_JOB_ID-{}\"", shell_word(cache.variable),
-                               contains(cache.library, "MIOpen") ? "miopen" : "triton"));
+        finding.actions.push_back(
+            {Verb::set, cache.variable,
+             strfmt("/tmp/$USER-$SLURM_JOB_ID-{}", cache.library == "MIOpen" ? "miopen" : "triton"), true});
     }
-    finding.fix = fix_text(lines);
     return finding;
 }
 
 }  // namespace
 
 std::vector<Check> frameworks_checks() {
+    using enum Need;
     return {
-        {.id = "torch-not-rocm", .of_node = torch_not_rocm},
-        {.id = "ray-rejects-rocr", .of_node = ray_rejects_rocr},
-        {.id = "torch-miscounts-gpus", .of_node = torch_miscounts_gpus},
-        {.id = "torch-pinned-by-openmp", .of_node = torch_pinned_by_openmp},
-        {.id = "rccl-plugin-missing", .of_node = rccl_plugin_missing},
-        {.id = "rccl-interface", .of_node = rccl_interface},
-        {.id = "cache-on-shared-fs", .of_node = cache_on_shared_fs},
+        {"torch-not-rocm", torch_not_rocm, {program, rocm}},
+        {"ray-rejects-rocr", ray_rejects_rocr, {program}},
+        {"torch-miscounts-gpus", torch_miscounts_gpus, {program, a_gpu}},
+        {"torch-pinned-by-openmp", torch_pinned_by_openmp, {program, variables}},
+        {"rccl-plugin-missing", rccl_plugin_missing, {frameworks}},
+        {"rccl-interface", rccl_interface, {frameworks, variables}},
+        {"cache-on-shared-fs", cache_on_shared_fs, {frameworks}},
     };
 }
 

@@ -3,17 +3,16 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/shell_fix.h"
-#include "check/wording.h"
+#include "check/check.h"
+#include "check/software/rocm_fixes.h"
 #include "derive/gfx.h"
-#include "derive/software.h"
 
 namespace stepcheck {
 namespace {
 
-const RocmInstall* newest_install_from(const Software& software, const Version& first) {
+const RocmInstall* newest_install_from(const NodeClass& node, const Version& first) {
     const RocmInstall* newest = nullptr;
-    for (const RocmInstall& install : software.installs) {
+    for (const RocmInstall& install : node.rocm.installs) {
         if (install.hip_library.empty() || install.version() < first) continue;
         if (newest == nullptr || newest->version() < install.version()) newest = &install;
     }
@@ -21,24 +20,23 @@ const RocmInstall* newest_install_from(const Software& software, const Version& 
 }
 
 Verdict rocm_too_old(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
     const std::vector<std::string> processors = processors_of(node.hardware);
-    if (processors.empty() || software.variables.has("HSA_OVERRIDE_GFX_VERSION")) return NotApplicable{};
-    if (!software.rocm) return NotChecked{software.rocm.error()};
+    if (processors.empty() || node.variables.has("HSA_OVERRIDE_GFX_VERSION")) return NotApplicable{};
+    if (!node.rocm.runtime) return node.rocm.runtime.error();
     for (const std::string& processor : processors) {
-        const auto first = software.first_rocm.find(processor);
-        if (first == software.first_rocm.end()) continue;
+        const auto first = node.rocm.first_releases.find(processor);
+        if (first == node.rocm.first_releases.end() || node.rocm.runtime->version >= first->second) continue;
         Finding finding;
         // HIP is the witness: a patched runtime may know more than its release did.
         const bool sees_gpus = any(node.ranks, [](const Rank& rank) { return rank.devices && !rank.devices->empty(); });
         finding.severity = sees_gpus ? Severity::note : Severity::error;
-        finding.summary = strfmt("{} is older than this node's {} GPUs", release_text(*software.rocm), processor);
+        finding.summary = strfmt("{} is older than this node's {} GPUs", to_string(*node.rocm.runtime), processor);
         finding.evidence.push_back(
             strfmt("use ROCm {}.{} or later, and build the program with it", first->second.major, first->second.minor));
-        if (const RocmInstall* newer = newest_install_from(software, first->second)) {
-            finding.fix = fix_text(select_rocm_lines(software, *newer));
-        } else if (!software.rocm_modules.empty() && software.rocm_modules.back().release() >= first->second) {
-            finding.fix = load_rocm_line(software, software.rocm_modules.back());
+        if (const RocmInstall* newer = newest_install_from(node, first->second)) {
+            finding.actions = selecting_rocm(node, *newer);
+        } else if (!node.rocm_modules.empty() && node.rocm_modules.back().release() >= first->second) {
+            finding.actions = {loading_rocm(node, node.rocm_modules.back())};
         }
         return finding;
     }
@@ -46,29 +44,27 @@ Verdict rocm_too_old(const Run& /*run*/, const NodeClass& node) {
 }
 
 Verdict driver_unlisted(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
     if (processors_of(node.hardware).empty()) return NotApplicable{};
-    if (!software.driver) return NotChecked{software.driver.error()};
-    if (!software.rocm) return NotChecked{software.rocm.error()};
-    if (!software.driver_window) return NotChecked{{strfmt("driver {} is not in the table", *software.driver)}};
-    if (software.driver_window->covers_this_rocm) return Passed{};
+    if (!node.kernel.driver) return node.kernel.driver.error();
+    if (!node.rocm.runtime) return node.rocm.runtime.error();
+    if (!node.kernel.driver_window) return NotChecked{strfmt("driver {} is not in the table", *node.kernel.driver)};
+    if (node.kernel.driver_window->covers(node.rocm.runtime->version)) return Passed{};
     return Finding{
         .severity = Severity::note,
-        .summary = strfmt("AMD does not list ROCm {} for driver {}", software.rocm->version, *software.driver),
-        .evidence = {strfmt("that driver is of release {}, and is listed for ROCm {}", software.driver_window->release,
-                            join(software.driver_window->listed, ", "))},
+        .summary = strfmt("AMD does not list ROCm {} for driver {}", node.rocm.runtime->version, *node.kernel.driver),
+        .evidence = {strfmt("that driver is of release {}, and is listed for ROCm {}",
+                            node.kernel.driver_window->release, join(node.kernel.driver_window->listed, ", "))},
     };
 }
 
 Verdict gfx_override_set(const Run& /*run*/, const NodeClass& node) {
-    if (!node.software.is_probed) return software_unknown();
-    const std::optional<std::string> value = node.software.variables.get("HSA_OVERRIDE_GFX_VERSION");
+    const std::optional<std::string> value = node.variables.get("HSA_OVERRIDE_GFX_VERSION");
     if (!value) return Passed{};
     const std::optional<std::string> claimed = processor_of_override(*value);
     const std::vector<std::string> processors = processors_of(node.hardware);
     if (claimed && processors == std::vector{*claimed}) return Passed{};
 
-    Finding finding{.fix = "unset HSA_OVERRIDE_GFX_VERSION"};
+    Finding finding{.actions = {{Verb::unset, "HSA_OVERRIDE_GFX_VERSION"}}};
     if (!claimed) {
         finding.severity = processors.empty() ? Severity::warning : Severity::error;
         finding.summary =
@@ -91,10 +87,9 @@ struct IntendedGpus {
 };
 
 IntendedGpus intended_gpus(const Run& run, const NodeClass& node) {
-    const Software& software = node.software;
     IntendedGpus intended;
     std::vector<std::string> processors = processors_of(node.hardware);
-    const std::string accelerator = processor_of_accel_target(variable_of(software, "CRAY_ACCEL_TARGET"));
+    const std::string accelerator = processor_of_accel_target(node.variables.text("CRAY_ACCEL_TARGET"));
     if (processors.empty() && !accelerator.empty()) {
         processors = {accelerator};
         intended.source = "the craype-accel module";
@@ -102,14 +97,14 @@ IntendedGpus intended_gpus(const Run& run, const NodeClass& node) {
         processors = processors_of(*run.site.node);
         intended.source = "the site's profile";
     }
-    const std::optional<std::string> claimed = processor_of_override(variable_of(software, "HSA_OVERRIDE_GFX_VERSION"));
+    const std::optional<std::string> claimed = processor_of_override(node.variables.text("HSA_OVERRIDE_GFX_VERSION"));
     for (const std::string& processor : processors) {
         GfxDevice& device =
             intended.devices.emplace_back(GfxDevice{claimed && !is_instinct(processor) ? *claimed : processor});
         if (!intended.source.empty() || !processor.starts_with("gfx9"))
             continue;  // A job script may yet set HSA_XNACK.
-        device.xnack = variable_of(software, "HSA_XNACK") == "1";
-        device.sramecc = software.gpu_sramecc;
+        device.xnack = node.variables.text("HSA_XNACK") == "1";
+        device.sramecc = node.kernel.gpu_sramecc;
     }
     return intended;
 }
@@ -139,7 +134,7 @@ void add_target_fix(Finding& finding, const App& app, const DeviceCode& code, co
     GfxDevice toggled = device;
     toggled.xnack = device.xnack && !*device.xnack;
     if (device.xnack && bundles_that_run(*code.bundles, toggled) == bundle_count(*code.bundles)) {
-        finding.fix = *toggled.xnack ? "export HSA_XNACK=1" : "export HSA_XNACK=0";
+        finding.actions = {{Verb::set, "HSA_XNACK", *toggled.xnack ? "1" : "0"}};
     } else if (code.is_vendors || app.is_python) {
         finding.evidence.push_back("install a build for " + device.processor);
     } else {
@@ -148,7 +143,7 @@ void add_target_fix(Finding& finding, const App& app, const DeviceCode& code, co
             strfmt("build it again with --offload-arch={0} (in CMake, -DCMAKE_HIP_ARCHITECTURES={0}), which this gives "
                    "to hipcc",
                    device.processor));
-        finding.fix = export_line("HIPCC_COMPILE_FLAGS_APPEND", "--offload-arch=" + device.processor);
+        finding.actions = {{Verb::set, "HIPCC_COMPILE_FLAGS_APPEND", "--offload-arch=" + device.processor}};
     }
 }
 
@@ -176,9 +171,8 @@ std::optional<Finding> missing_target_in(const App& app, const DeviceCode& code,
 }
 
 Verdict targets_without_gpu(const App& app) {
-    const auto fallback = std::find_if(app.device_code.begin(), app.device_code.end(), has_only_fallback_target);
-    if (fallback == app.device_code.end())
-        return NotChecked{{"this host has no GPU to compare with: try doctor --compute"}};
+    const DeviceCode* const fallback = find_where(app.device_code, has_only_fallback_target);
+    if (fallback == nullptr) return NotChecked{"this host has no GPU to compare with: try doctor --compute"};
     return Finding{
         .severity = Severity::note,
         .summary = strfmt("{} has code only for {}", fallback->file, targets_in(*fallback->bundles).front()),
@@ -187,9 +181,7 @@ Verdict targets_without_gpu(const App& app) {
 }
 
 Verdict gfx_target_missing(const Run& run, const NodeClass& node) {
-    const std::optional<App>& app = node.software.app;
-    if (!app || (is_login_side(node.software) && run.classes.size() > 1)) return NotApplicable{};
-    if (!app->linkage) return NotChecked{app->linkage.error()};
+    const std::optional<App>& app = node.app;
     if (app->device_code.empty() || app->linkage->libraries.empty()) return NotApplicable{};
     const IntendedGpus intended = intended_gpus(run, node);
     if (intended.devices.empty()) return targets_without_gpu(*app);
@@ -198,7 +190,7 @@ Verdict gfx_target_missing(const Run& run, const NodeClass& node) {
     Verdict rest = Passed{};
     for (const DeviceCode& code : app->device_code) {
         if (!code.bundles) {
-            rest = NotChecked{{code.file + " " + code.bundles.error().reason}};
+            rest = NotChecked{code.file + " " + code.bundles.error().reason};
             continue;
         }
         // On a node with two kinds of GPU, such as a card and an integrated one, code for either will do.
@@ -216,37 +208,36 @@ Verdict gfx_target_missing(const Run& run, const NodeClass& node) {
     return *worst;
 }
 
-Verdict xnack_off(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
-    const std::optional<std::string> value = software.variables.get("HSA_XNACK");
+Verdict xnack_off(const Run& run, const NodeClass& node) {
+    const std::optional<std::string> value = node.variables.get("HSA_XNACK");
     const auto needs_xnack = [](const DeviceCode& code) {
         return code.bundles &&
                any(targets_in(*code.bundles), [](const std::string& target) { return contains(target, "xnack+"); });
     };
-    const Ids causes = software.app && any(software.app->device_code, needs_xnack) ? Ids{"gfx-target-missing"} : Ids{};
+    const Ids causes = node.app && any(node.app->device_code, needs_xnack) ? Ids{"gfx-target-missing"} : Ids{};
     if (value && !value->empty() && *value != "0" && *value != "1") {
         return Finding{
             .summary = strfmt("HSA_XNACK={} does not switch XNACK on: ROCm knows only 0 and 1", shell_word(*value)),
-            .fix = "export HSA_XNACK=1",
+            .actions = {{Verb::set, "HSA_XNACK", "1"}},
             .possible_causes = causes};
     }
     const bool is_apu = any(node.hardware.gpus, [](const Gpu& gpu) { return contains(gpu.model, "MI300A"); });
-    if (!is_apu || (!software.shell && !software.app)) return NotApplicable{};
+    if (!is_apu || (!run.is_shell() && !node.app)) return NotApplicable{};
     if (value) return Passed{};
     return Finding{
         .severity = Severity::note,
         .summary = "HSA_XNACK is unset, so kernels on the MI300A cannot use memory from malloc or new",
         .evidence = {"this matters only to programs that are written for unified memory"},
-        .fix = "export HSA_XNACK=1",
+        .actions = {{Verb::set, "HSA_XNACK", "1"}},
         .possible_causes = causes,
     };
 }
 
 Verdict iommu_not_passthrough(const Run& /*run*/, const NodeClass& node) {
-    const bool peers_use_pcie =
-        processors_of(node.hardware).size() == 1 && node.hardware.gpus.size() > 1 && node.hardware.links.empty();
-    if (!node.software.shell || !peers_use_pcie) return NotApplicable{};
-    if (!node.software.shell->iommu_translates) return Passed{};
+    const bool peers_use_pcie = processors_of(node.hardware).size() == 1 && node.hardware.links.empty();
+    if (!peers_use_pcie) return NotApplicable{};
+    if (!node.kernel.iommu_translates) return not_probed().value();
+    if (!*node.kernel.iommu_translates) return Passed{};
     return Finding{
         .severity = Severity::note,
         .summary = "the IOMMU translates the addresses of GPUs that reach each other over PCIe",
@@ -257,13 +248,14 @@ Verdict iommu_not_passthrough(const Run& /*run*/, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> rocm_gpu_checks() {
+    using enum Need;
     return {
-        {.id = "rocm-too-old", .of_node = rocm_too_old},
-        {.id = "driver-unlisted", .of_node = driver_unlisted, .explained_by = {"rocm-too-old"}},
-        {.id = "gfx-override-set", .of_node = gfx_override_set},
-        {.id = "gfx-target-missing", .of_node = gfx_target_missing},
-        {.id = "xnack-off", .of_node = xnack_off, .explained_by = {"gfx-target-missing"}},
-        {.id = "iommu-not-passthrough", .of_node = iommu_not_passthrough},
+        {"rocm-too-old", rocm_too_old, {a_gpu, variables, rocm}},
+        {"driver-unlisted", driver_unlisted, {a_gpu, kernel, rocm}, {"rocm-too-old"}},
+        {"gfx-override-set", gfx_override_set, {variables}},
+        {"gfx-target-missing", gfx_target_missing, {program, running, linkage, variables, kernel}},
+        {"xnack-off", xnack_off, {variables}, {"gfx-target-missing"}},
+        {"iommu-not-passthrough", iommu_not_passthrough, {shell, several_gpus, kernel}},
     };
 }
 

@@ -3,8 +3,8 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "check/shell_fix.h"
-#include "check/wording.h"
+#include "check/check.h"
+#include "check/software/rocm_fixes.h"
 #include "derive/software.h"
 #include "model/library_kinds.h"
 
@@ -15,49 +15,43 @@ bool is_hip_part(const RocmPart& part) { return is_hip(part.name); }
 
 /// The part whose release the program was built for: a wheel's torch, or else the HIP that it asks for by soname.
 const RocmPart& leading_part(const std::vector<RocmPart>& parts) {
-    for (const std::string_view stem : {"libtorch_hip", "libamdhip64"}) {
-        for (const RocmPart& part : parts) {
-            if (part.name.starts_with(stem)) return part;
-        }
+    for (const std::string_view stem : {std::string_view("libtorch_hip"), hip_stem}) {
+        if (const auto* part = find_where(parts, [&](const RocmPart& one) { return one.name.starts_with(stem); }))
+            return *part;
     }
     return parts.front();
 }
 
 /// The entries of LD_LIBRARY_PATH, as they are written there, through which these parts were found.
-std::vector<std::string> entries_leading_to(const Software& software, const std::vector<RocmPart>& parts) {
-    std::vector<std::string> entries = split(variable_of(software, "LD_LIBRARY_PATH"), ':');
-    std::erase_if(entries, [&](const std::string& entry) {
+std::vector<std::string> entries_leading_to(const NodeClass& node, const std::vector<RocmPart>& parts) {
+    return filtered(node.variables.list("LD_LIBRARY_PATH"), [&](const std::string& entry) {
         const std::string directory = entry.substr(0, entry.find_last_not_of('/') + 1);
-        return !any(parts, [&](const RocmPart& part) { return directory_name(part.path) == directory; });
+        return any(parts, [&](const RocmPart& part) { return directory_name(part.path) == directory; });
     });
-    return entries;
 }
 
-FixLines unmixing_lines(const Software& software, const RocmPart& lead, const std::vector<RocmPart>& strays) {
-    const Module* const loaded = software.module("rocm");
+Fix unmixing(const NodeClass& node, const RocmPart& lead, const std::vector<RocmPart>& strays) {
+    const Module* const loaded = node.module("rocm");
     const auto is_from_module = [&](const RocmPart& stray) {
         return stray.found_by == FoundBy::library_path && same_series(loaded->release(), stray.release.version);
     };
     if (loaded != nullptr && all(strays, is_from_module)) {
-        const Module* const right = rocm_module_for(software, lead.release.version);
-        return {right != nullptr ? load_rocm_line(software, *right)
-                                 : "module unload " + shell_word(loaded->full_name())};
+        const Module* const right = rocm_module_for(node, lead.release.version);
+        return {right != nullptr ? loading_rocm(node, *right) : Action{Verb::unload, loaded->full_name()}};
     }
     if (any(strays, [](const RocmPart& stray) {
             return stray.found_by == FoundBy::rpath || stray.found_by == FoundBy::preload;
         }))
         return {};
-    const std::vector<std::string> entries = entries_leading_to(software, strays);
-    if (!entries.empty()) return {drop_line(software, "LD_LIBRARY_PATH", entries)};
+    const std::vector<std::string> entries = entries_leading_to(node, strays);
+    if (!entries.empty()) return removing(node, "LD_LIBRARY_PATH", entries);
     const bool may_help = is_hip_part(lead) && lead.found_by != FoundBy::library_path;
-    return !may_help ? FixLines{} : FixLines{prepend_line("LD_LIBRARY_PATH", directory_name(lead.path))};
+    return !may_help ? Fix{} : Fix{{Verb::prepend, "LD_LIBRARY_PATH", directory_name(lead.path)}};
 }
 
 Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
-    if (!software.is_probed) return software_unknown();
-    const std::vector<RocmPart>& parts = software.rocm_parts;
-    if (parts.empty() || is_login_side(software)) return NotApplicable{};
+    const std::vector<RocmPart>& parts = node.rocm.parts;
+    if (parts.empty() || node.software.side == Side::login) return NotApplicable{};
     const RocmPart& lead = leading_part(parts);
     // A distribution or conda keeps parts of several releases in one prefix, and has made them fit.
     std::vector<RocmPart> strays = parts;
@@ -69,17 +63,16 @@ Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
     if (strays.empty()) return Passed{};
 
     Finding finding;
-    finding.summary =
-        strfmt("{} would load parts of ROCm {} and {}", software.app ? software.app->path : "a HIP program",
-               lead.release.version, strays.front().release.version);
+    finding.summary = strfmt("{} would load parts of ROCm {} and {}", node.app ? node.app->path : "a HIP program",
+                             lead.release.version, strays.front().release.version);
     const auto describe = [&](const RocmPart& part) {
         const std::string how = part.found_by == FoundBy::program ? "" : ", found by " + to_string(part.found_by);
-        finding.evidence.push_back(strfmt("{} is from {}{}", part.name, release_text(part.release), how));
+        finding.evidence.push_back(strfmt("{} is from {}{}", part.name, to_string(part.release), how));
     };
     describe(lead);
     std::for_each(strays.begin(), strays.end(), describe);
     // A GTL that was built for another ROCm brings a second HIP.
-    const std::optional<Gtl>& gtl = software.mpi.gtl;
+    const std::optional<Gtl>& gtl = node.mpi.gtl;
     const auto is_hip_of_gtl = [&](const RocmPart& part) { return gtl && part.name == hip_soname(gtl->hip_major); };
     if (!any(parts, is_hip_of_gtl) || indices_where(parts, is_hip_part).size() < 2) finding.possible_causes = Ids{};
     if (any(strays, is_hip_part) && indices_where(parts, is_hip_part).size() > 1) {
@@ -91,8 +84,8 @@ Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
         return is_rocr(part.name) && hip_abi(part.release.version) != hip_abi(lead.release.version);
     };
     if (is_hip_part(lead) && any(strays, is_foreign_rocr)) finding.severity = Severity::error;
-    finding.fix = fix_text(unmixing_lines(software, lead, strays));
-    if (finding.fix.empty())
+    finding.actions = unmixing(node, lead, strays);
+    if (finding.actions.empty())
         finding.evidence.emplace_back("use a complete installation of one release, and build with that");
     return finding;
 }
@@ -104,33 +97,28 @@ std::string choice_text(const RocmChoice& choice) {
 }
 
 /// The installation behind a choice. A module is known only by its version.
-const RocmInstall* install_behind(const Software& software, const RocmChoice& choice) {
-    for (const RocmInstall& install : software.installs) {
-        if (choice.prefix.empty() ? install.version() == choice.version : install.prefix == choice.prefix)
-            return &install;
-    }
-    return nullptr;
+const RocmInstall* install_behind(const NodeClass& node, const RocmChoice& choice) {
+    if (!choice.prefix.empty()) return node.rocm.install_at(choice.prefix);
+    return find_where(node.rocm.installs,
+                      [&](const RocmInstall& install) { return install.version() == choice.version; });
 }
 
 /// Two choices that the user made are a conflict. One against the system's default is how a choice is meant to work.
 Verdict rocm_selection_conflict(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
-    if (!software.shell) return NotApplicable{};
-    std::vector<RocmChoice> choices = software.shell->choices;
-    std::erase_if(choices, [](const RocmChoice& choice) { return !choice.version; });
-    const auto meant = std::find_if(choices.begin(), choices.end(), [](const RocmChoice& c) { return !c.is_default; });
-    if (meant == choices.end() || choices.size() < 2) return NotApplicable{};
+    const auto choices = filtered(node.toolchain.choices, [](const RocmChoice& c) { return c.version.has_value(); });
+    const RocmChoice* const meant = find_by(choices, &RocmChoice::is_default, false);
+    if (meant == nullptr || choices.size() < 2) return NotApplicable{};
     const auto agrees = [&](const RocmChoice& choice) { return same_series(*choice.version, *meant->version); };
     if (all(choices, agrees)) return Passed{};
 
-    const RocmInstall* const install = install_behind(software, *meant);
+    const RocmInstall* const install = install_behind(node, *meant);
     const auto is_deliberate = [&](const RocmChoice& choice) { return !agrees(choice) && !choice.is_default; };
     Finding finding;
     finding.severity = any(choices, is_deliberate) ? Severity::warning : Severity::note;
     finding.summary = "the environment selects more than one ROCm release";
     finding.evidence = mapped(choices, choice_text);
     Ids& causes = finding.possible_causes.emplace(Ids{"amd-rocm-mismatch"});
-    if (rocm_module_is_stale(software)) append(causes, {"rocm-version-mismatch", "rocm-path-missing"});
+    if (rocm_module_is_stale(node)) append(causes, {"rocm-version-mismatch", "rocm-path-missing"});
     if (all(choices, [&](const RocmChoice& choice) { return !is_deliberate(choice) || choice.by == ChosenBy::loader; }))
         append(causes, {"rocm-mixed", "module-not-effective"});
     if (install == nullptr || finding.severity == Severity::note) return finding;
@@ -139,30 +127,28 @@ Verdict rocm_selection_conflict(const Run& /*run*/, const NodeClass& node) {
     for (const RocmChoice& choice : choices) {
         if (choice.by == ChosenBy::path && is_deliberate(choice)) other_tools.push_back(directory_name(choice.what));
     }
-    FixLines lines = select_rocm_lines(software, *install);
-    if (!other_tools.empty()) lines.push_back(drop_line(software, "PATH", other_tools));
-    finding.fix = fix_text(lines);
+    finding.actions = selecting_rocm(node, *install);
+    if (!other_tools.empty()) append(finding.actions, removing(node, "PATH", other_tools));
     return finding;
 }
 
 constexpr const char* use_of_rocminfo = "rocprof and build systems run rocminfo to learn the GPU";
 
 Verdict rocm_tool_unreachable(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
-    if (!software.shell || software.installs.empty()) return NotApplicable{};
+    if (node.rocm.installs.empty()) return NotApplicable{};
     std::vector<std::string> hidden;
     std::vector<std::string> directories;
-    for (const RocmTool& tool : software.shell->tools) {
+    for (const RocmTool& tool : node.toolchain.tools) {
         if (tool.off_path.empty()) continue;
         hidden.push_back(tool.name);
         directories.push_back(directory_name(tool.off_path));
     }
     // Without a sign that the user wants ROCm in this shell, it is just a module that is not loaded yet.
-    const bool is_wanted = any(software.shell->choices, [](const RocmChoice& choice) { return !choice.is_default; });
+    const bool is_wanted = any(node.toolchain.choices, [](const RocmChoice& choice) { return !choice.is_default; });
     const auto is_absent_rocminfo = [](const RocmTool& tool) { return tool.name == "rocminfo" && tool.path.empty(); };
     const std::optional<Ids> causes =
-        has_stale(software, "PATH") || has_stale(software, "ROCM_PATH") ? std::nullopt : std::optional(Ids{});
-    if (hidden.empty() && is_wanted && any(software.shell->tools, is_absent_rocminfo)) {
+        node.rocm.has_stale("PATH") || node.rocm.has_stale("ROCM_PATH") ? std::nullopt : std::optional(Ids{});
+    if (hidden.empty() && is_wanted && any(node.toolchain.tools, is_absent_rocminfo)) {
         return Finding{.severity = Severity::note,
                        .summary = "rocminfo is neither on PATH nor in the selected ROCm",
                        .evidence = {use_of_rocminfo},
@@ -177,35 +163,33 @@ Verdict rocm_tool_unreachable(const Run& /*run*/, const NodeClass& node) {
     directories = sorted_set(directories);
     finding.evidence.push_back("installed in " + join(directories, " and "));
     if (has(hidden, "rocminfo")) finding.evidence.emplace_back(use_of_rocminfo);
-    finding.fix =
-        fix_text(mapped(directories, [](const std::string& directory) { return prepend_line("PATH", directory); }));
+    for (const std::string& directory : directories) finding.actions.push_back({Verb::prepend, "PATH", directory});
     return finding;
 }
 
 Verdict opencl_icd_broken(const Run& /*run*/, const NodeClass& node) {
-    const Software& software = node.software;
-    if (!software.shell || software.shell->opencl.empty()) return NotApplicable{};
-    const std::vector<OpenClVendor>& vendors = software.shell->opencl;
+    if (node.toolchain.opencl.empty()) return NotApplicable{};
+    const std::vector<OpenClVendor>& vendors = node.toolchain.opencl;
     // Each release installs a file of its own, so one that fits is enough.
     const auto fits = [&](const OpenClVendor& vendor) {
-        return !vendor.path.empty() &&
-               (!vendor.release || !software.rocm || same_series(vendor.release->version, software.rocm->version));
+        return !vendor.path.empty() && (!vendor.release || !node.rocm.runtime ||
+                                        same_series(vendor.release->version, node.rocm.runtime->version));
     };
     if (any(vendors, fits)) return Passed{};
 
-    const bool uses_opencl =
-        software.app && software.app->linkage && software.app->linkage->find("libOpenCL") != nullptr;
+    const bool uses_opencl = node.app && node.app->linkage && node.app->linkage->find("libOpenCL") != nullptr;
     Finding finding;
-    finding.severity = uses_opencl || software.variables.has("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
+    finding.severity = uses_opencl || node.variables.has("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
     finding.summary = "OpenCL's vendor file leads to a missing or another ROCm";
     for (const OpenClVendor& vendor : vendors) {
-        const std::string state = vendor.path.empty() ? "which is missing" : "of " + release_text(*vendor.release);
+        const std::string state = vendor.path.empty() ? "which is missing" : "of " + to_string(*vendor.release);
         finding.evidence.push_back(strfmt("{} names {}, {}", vendor.file, vendor.library, state));
     }
-    if (!software.shell->opencl_library.empty()) {
-        finding.fix = fix_text(
-            {"export OCL_ICD_VENDORS=\"$HOME/.config/opencl-rocm\"", "mkdir -p \"$OCL_ICD_VENDORS\"",
-             strfmt("echo {} >\"$OCL_ICD_VENDORS/amdocl64.icd\"", shell_word(software.shell->opencl_library))});
+    if (!node.toolchain.opencl_library.empty()) {
+        const std::string library = shell_word(node.toolchain.opencl_library);
+        finding.actions = {{Verb::set, "OCL_ICD_VENDORS", "$HOME/.config/opencl-rocm", true},
+                           {Verb::run, "mkdir -p \"$OCL_ICD_VENDORS\""},
+                           {Verb::run, strfmt("echo {} >\"$OCL_ICD_VENDORS/amdocl64.icd\"", library)}};
     }
     return finding;
 }
@@ -213,14 +197,18 @@ Verdict opencl_icd_broken(const Run& /*run*/, const NodeClass& node) {
 }  // namespace
 
 std::vector<Check> rocm_selection_checks() {
-    const Ids absent{"rocm-version-mismatch", "rocm-path-missing"};
-    Ids confused = absent;
-    append(confused, {"rocm-mixed", "module-not-effective", "amd-rocm-mismatch"});
+    using enum Need;
     return {
-        {.id = "rocm-mixed", .of_node = rocm_mixed, .explained_by = {"gtl-rocm-mismatch"}},
-        {.id = "rocm-selection-conflict", .of_node = rocm_selection_conflict, .explained_by = confused},
-        {.id = "rocm-tool-unreachable", .of_node = rocm_tool_unreachable, .explained_by = absent},
-        {.id = "opencl-icd-broken", .of_node = opencl_icd_broken},
+        {"rocm-mixed", rocm_mixed, {rocm}, {"gtl-rocm-mismatch"}},
+        {"rocm-selection-conflict",
+         rocm_selection_conflict,
+         {shell, toolchain, rocm},
+         {"rocm-version-mismatch", "rocm-path-missing", "rocm-mixed", "module-not-effective", "amd-rocm-mismatch"}},
+        {"rocm-tool-unreachable",
+         rocm_tool_unreachable,
+         {shell, toolchain, rocm},
+         {"rocm-version-mismatch", "rocm-path-missing"}},
+        {"opencl-icd-broken", opencl_icd_broken, {shell, toolchain, rocm}},
     };
 }
 

@@ -12,15 +12,15 @@
 namespace stepcheck {
 namespace {
 
-Snapshot inspect_side(const Invocation& invocation, const StepOptions& options, const std::string& side) {
+Snapshot inspect_side(const Invocation& invocation, const StepOptions& options, Side side) {
     Snapshot snapshot = inspect_shell(invocation, options);
-    if (std::optional<Shell>& shell = snapshot.software.front().shell) shell->side = side;
+    snapshot.software.front().side = side;
     return snapshot;
 }
 
 int compare_with_compute(const Invocation& invocation, const StepOptions& options) {
     const ComputeRequest request{invocation.passed_on, invocation.text("app"), options.timeout, options.schedule.end()};
-    Snapshot snapshot = inspect_side(invocation, options, "login");
+    Snapshot snapshot = inspect_side(invocation, options, Side::login);
     Output progress = output_to(STDERR_FILENO, invocation.environment);
     const Fact<Snapshot> compute = ask_compute_side(invocation.environment, request, progress);
     if (compute) append_compute_side(snapshot, *compute);
@@ -43,7 +43,7 @@ int run_doctor(const Invocation& invocation) {
     if (options.task.local_id != 0) return 0;  // One task speaks for each node.
     if (invocation.has(compute_side_option)) {
         options.check_input = nullptr;  // The login side has the profile.
-        answer_login_side(inspect_side(invocation, options, "compute"), invocation.environment);
+        answer_login_side(inspect_side(invocation, options, Side::compute), invocation.environment);
         return 0;
     }
     Snapshot snapshot = inspect_shell(invocation, options);

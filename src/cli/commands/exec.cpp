@@ -9,30 +9,20 @@
 #include "cli/request.h"
 #include "os/affinity.h"
 #include "os/child.h"
-#include "slurm/releases.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
-
-/// Programs size their thread pools by the first variable, and a later srun stops if the second disagrees with it.
-void correct_cpu_count(Environment& environment, const CpuSet& cpus) {
-    if (environment.has("SLURM_CPUS_PER_TASK")) environment.set("SLURM_CPUS_PER_TASK", std::to_string(cpus.size()));
-    if (const auto list = environment.get("SLURM_TRES_PER_TASK"))
-        environment.set("SLURM_TRES_PER_TASK", with_tres_cpus(*list, cpus.size()));
-}
 
 int become_program(const Invocation& invocation, const Place& place) {
     Environment environment = invocation.environment;
     if (place.cpus) {
         if (!set_thread_affinity(*place.cpus))
             throw InputError(strfmt("cannot bind to CPUs {}: {}", *place.cpus, std::strerror(errno)));
-        correct_cpu_count(environment, *place.cpus);
+        correct_cpus_per_task(environment, place.cpus->size());
     }
     if (!place.variables.empty()) {
-        for (const char* const name :
-             {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
-            environment.unset(name);
-        }
+        for (const std::string& name : visibility_variables) environment.unset(name);
     }
     for (const auto& [name, value] : place.variables) environment.set(name, value);
     const std::vector<std::string>& command = invocation.passed_on;

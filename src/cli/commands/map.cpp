@@ -5,7 +5,7 @@
 namespace stepcheck {
 namespace {
 
-int run_map(const Invocation& invocation) { return inspect_step(invocation, step_options(invocation), "map"); }
+int run_map(const Invocation& invocation) { return inspect_step(invocation, step_options(invocation)); }
 
 }  // namespace
 

@@ -13,7 +13,7 @@ int run_mpi(const Invocation& invocation) {
         report.transfers = exchange_device_buffers(mpi, report.rank, report.number, gpu, environment,
                                                    options.timeout / 15, options.schedule.workers());
     };
-    return inspect_step(invocation, options, "mpi");
+    return inspect_step(invocation, options);
 }
 
 }  // namespace

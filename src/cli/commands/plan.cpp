@@ -11,14 +11,13 @@
 #include "cli/present.h"
 #include "cli/request.h"
 #include "derive/locality.h"
-#include "launch/relaunch.h"
 #include "model/mpi_kinds.h"
 #include "os/child.h"
 #include "os/files.h"
 #include "plan/planned_step.h"
 #include "probe/process/launcher.h"
-#include "probe/process/slurm.h"
 #include "slurm/releases.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -46,8 +45,8 @@ int plan_in_a_step(const Invocation& invocation) {
         command.push_back(name == "smt" ? "--smt" : strfmt("--{}={}", name, values.back()));
     }
     std::vector<std::string> hidden{"SLURM_NTASKS_PER_NODE", "SLURM_GPUS"};
-    append(hidden, per_task_variables());
-    append(hidden, gpu_binding_variables());
+    append(hidden, per_task_variables);
+    append(hidden, gpu_binding_variables);
     for (const std::string& name : hidden) {
         if (const auto value = environment.get(name)) environment.set(hidden_prefix + name, *value);
         environment.unset(name);
@@ -80,12 +79,12 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
     context.total_ranks = context.nodes * plan.request.ranks;
     context.program = invocation.text("app").value_or(context.program);
     context.nic_policy = invocation.environment.get(nic_policy_variable).value_or(target.site.nic_policy);
-    if (plan.request.gpus_per_rank == 0) context.gpus_per_node.reset();
-    if (const std::optional<int> sharers = plan.request.ranks_per_gpu; sharers && context.gpus_per_node) {
-        context.gpus_per_node = (plan.request.ranks + *sharers - 1) / *sharers;
+    if (plan.request.gpus_per_rank == 0) context.srun.gpus_per_node.reset();
+    if (const std::optional<int> sharers = plan.request.ranks_per_gpu; sharers && context.srun.gpus_per_node) {
+        context.srun.gpus_per_node = (plan.request.ranks + *sharers - 1) / *sharers;
     }
     if (wanted == "sbatch") return batch_script(target.hardware, target.resources, plan, context, target.site);
-    if (target.is_for_any_job) cancel_all_options(context, count_of(target.hardware.gpus));
+    if (target.is_for_any_job) cancel_all_options(context.srun, count_of(target.hardware.gpus));
     return {launch_line(target.hardware, target.resources, plan, context)};
 }
 

@@ -57,8 +57,9 @@ int check_exercise(const Invocation& invocation, const StepOptions& options, con
     };
     if (const std::optional<std::string> path = invocation.text("from")) {
         Snapshot snapshot = load_snapshot(*path);
-        if (snapshot.command == "plan" || snapshot.command == "doctor")
-            throw InputError(strfmt("{}: it was made by '{}', and is not of a step", *path, snapshot.command));
+        if (snapshot.origin != Origin::probed)
+            throw InputError(strfmt("{}: it was made by '{}', and is not of a step", *path,
+                                    snapshot.origin == Origin::shell ? "doctor" : "plan"));
         if (invocation.has("site")) snapshot.site = chosen_site(invocation);
         return report(snapshot, Voice::full);
     }

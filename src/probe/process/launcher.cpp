@@ -9,7 +9,7 @@
 #include "base/format.h"
 #include "os/descriptor.h"
 #include "probe/process/process.h"
-#include "probe/process/slurm.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -232,21 +232,10 @@ Step describe_step(const Environment& environment, const Task& task, const std::
     if (task.launcher == Launcher::flux) {
         step.id = environment.text("FLUX_JOB_ID");
         step.nodes = environment.number("FLUX_JOB_NNODES").value_or(step.nodes);
-    } else if (task.launcher == Launcher::srun) {
-        step.id = strfmt("{}.{}", environment.text("SLURM_JOB_ID"), environment.text("SLURM_STEP_ID"));
-        step.nodes = environment.number("SLURM_STEP_NUM_NODES").value_or(0);
-        step.host_list = environment.text("SLURM_STEP_NODELIST");
-        // Slurm has no variable for this. An srun that makes a job names it after the program.
-        step.made_own_allocation = environment.number("SLURM_STEP_ID") == 0 &&
-                                   environment.text("SLURM_JOB_NAME") == program_name &&
-                                   environment.text("ENVIRONMENT") != "BATCH";
     }
+    describe_slurm_step(step, environment, program_name);
+    if (is_on_job_nodes(environment, host_name()) == false) step.job_elsewhere = slurm_job_id(environment);
     if (step.id.empty() && !task.run.empty()) step.run = strfmt("{:016x}", std::hash<std::string>{}(task.run));
-    step.variables = environment.only({"SLURM_DISTRIBUTION", "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_HET_SIZE",
-                                       "SLURM_MEM_BIND_TYPE", "SLURM_MPI_TYPE", "SLURM_NETWORK", "SLURM_NTASKS_PER_GPU",
-                                       "SLURM_THREADS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
-                                       "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"});
-    if (step.made_own_allocation) step.variables.merge(environment.only({"SLURM_JOB_ACCOUNT", "SLURM_JOB_PARTITION"}));
     return step;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/format.h"
 #include "os/files.h"
+#include "probe/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -64,10 +65,7 @@ Rank read_own_rank(const Environment& environment, const CpuSet& cpus, int local
     rank.local_id = local_id;
     rank.cpus = cpus;
     rank.memory = read_memory_policy();
-    rank.variables =
-        environment.only({"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                          "GPU_DEVICE_ORDINAL", "OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY",
-                          "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND_TYPE"});
+    rank.variables = rank_variables(environment);
     return rank;
 }
 

@@ -7,7 +7,6 @@
 #include "os/files.h"
 #include "probe/software/loader/offload.h"
 #include "probe/software/python.h"
-#include "probe/software/rocm_choices.h"
 
 namespace stepcheck {
 namespace {

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/app.h"
 #include "model/rocm.h"
 

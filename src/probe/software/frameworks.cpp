@@ -1,10 +1,8 @@
 #include "probe/software/frameworks.h"
 
-#include <sys/resource.h>
 #include <sys/vfs.h>
 
 #include "os/files.h"
-#include "probe/process/flux.h"
 #include "probe/software/loader/resolver.h"
 
 namespace stepcheck {
@@ -52,21 +50,6 @@ std::string network_file_system(std::string path) {
     return name == names.end() ? "" : name->second;
 }
 
-}  // namespace
-
-std::optional<LockedMemory> read_locked_memory(const Environment& environment) {
-    const bool in_job =
-        environment.has("SLURMD_NODENAME") || is_in_flux_allocation(environment) || environment.has("PBS_JOBID");
-    rlimit limit{};
-    if (!in_job || list_directory("/sys/class/infiniband").empty() || ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0) {
-        return std::nullopt;
-    }
-    const auto kibibytes = [](rlim_t bytes) {
-        return bytes == RLIM_INFINITY ? -1 : static_cast<long long>(bytes >> 10);
-    };
-    return LockedMemory{kibibytes(limit.rlim_cur), kibibytes(limit.rlim_max)};
-}
-
 std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app,
                                              const std::optional<Version>& release) {
     // Sites set NCCL_ variables for everyone, so they count only where the program cannot say for itself.
@@ -112,11 +95,11 @@ std::vector<SharedCache> find_shared_caches(const Environment& environment, cons
     return caches;
 }
 
-bool iommu_translates_gpu() {
-    const std::string driver = "/sys/bus/pci/drivers/amdgpu/";
-    return any(list_directory(driver), [&](const std::string& device) {
-        return read_value(driver + device + "/iommu_group/type").value_or("").starts_with("DMA");
-    });
+}  // namespace
+
+Frameworks probe_frameworks(const Environment& environment, const std::optional<App>& app,
+                            const std::optional<Version>& rccl) {
+    return {read_rccl_network(environment, app, rccl), find_shared_caches(environment, app)};
 }
 
 }  // namespace stepcheck

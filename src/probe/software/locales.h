@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/shell.h"
+#include "model/software.h"
 
 namespace stepcheck {
 

@@ -80,31 +80,13 @@ bool cache_misses_a_module(const Environment& environment, const std::string& ca
            });
 }
 
-}  // namespace
-
-std::vector<Module> loaded_modules(const Environment& environment) {
-    return mapped(environment.list("LOADEDMODULES"), module_named);
-}
-
 bool modulefile_mentions(const Environment& environment, const Module& module, const std::string& text) {
     return any(environment.list("_LMFILES_"), [&](const std::string& path) {
         return contains(path, "/" + module.full_name()) && contains(read_file(path).value_or(""), text);
     });
 }
 
-std::vector<Module> available_modules(const Environment& environment, const std::string& name) {
-    return mapped(modulefiles_of(environment, name), [](const Modulefile& file) { return file.module; });
-}
-
-std::string amd_module_blocked_by(const Environment& environment, const Module& rocm) {
-    const std::vector<Modulefile> files = modulefiles_of(environment, "amd");
-    if (files.empty()) return "";
-    const auto same = std::find_if(files.begin(), files.end(),
-                                   [&](const Modulefile& file) { return file.module.version == rocm.version; });
-    const Modulefile& chosen = same == files.end() ? files.back() : *same;
-    return declares_rocm_conflict(chosen.path) ? chosen.module.full_name() : "";
-}
-
+/// The module directory under LUMI's EBU_USER_PREFIX, if a software stack is loaded that has not put it on MODULEPATH.
 std::string unlisted_easybuild_modules(const Environment& environment) {
     const auto is_stack = [](const std::string& module) { return module.starts_with("LUMI/"); };
     const std::string prefix = environment.text("EBU_USER_PREFIX");
@@ -116,6 +98,7 @@ std::string unlisted_easybuild_modules(const Environment& environment) {
     return modules && !any(environment.list("MODULEPATH"), is_inside) ? *modules : "";
 }
 
+/// The user's Lmod cache, if Lmod still trusts it and it lacks a newer modulefile of the user's own.
 std::string stale_lmod_cache(const Environment& environment) {
     if (!environment.has("LMOD_CMD")) return "";
     // Older releases of Lmod use the second place.
@@ -136,6 +119,32 @@ std::string default_cray_mpi(const Environment& environment) {
         if (name.starts_with("libmpi_") && name.ends_with(".so.12")) return find_library({name}, environment).real_path;
     }
     return "";
+}
+
+}  // namespace
+
+std::vector<Module> loaded_modules(const Environment& environment, const RocmInstall* selected) {
+    std::vector<Module> modules = mapped(environment.list("LOADEDMODULES"), module_named);
+    const std::optional<Version> real = selected != nullptr ? selected->version() : std::nullopt;
+    // A site may keep the name of a removed release alive, as a modulefile for the current one.
+    for (Module& module : modules) {
+        if (module.name != "rocm" || !real || module.release() == Version{} || same_series(module.release(), *real))
+            continue;
+        if (modulefile_mentions(environment, module, to_string(*real))) module.stands_for = real;
+    }
+    return modules;
+}
+
+std::vector<Module> available_modules(const Environment& environment, const std::string& name) {
+    return mapped(modulefiles_of(environment, name), [](const Modulefile& file) { return file.module; });
+}
+
+ModuleFiles probe_module_files(const Environment& environment, bool has_program) {
+    const auto amd_modules = mapped(modulefiles_of(environment, "amd"), [](const Modulefile& file) {
+        return Module{"amd", file.module.version, std::nullopt, declares_rocm_conflict(file.path)};
+    });
+    return {amd_modules, has_program ? "" : default_cray_mpi(environment), unlisted_easybuild_modules(environment),
+            stale_lmod_cache(environment)};
 }
 
 }  // namespace stepcheck

@@ -39,40 +39,39 @@ HipAbi hip_abi_beside_gtl(const Linkage& linkage) {
     return HipAbi::none;
 }
 
-/// The newest release beside the GTL's own, in RELEASES/VERSION/gtl/lib, whose GTL needs that HIP.
-std::string release_fitting(const Gtl& gtl, HipAbi abi, const Environment& environment) {
+/// The releases beside the GTL's own, in RELEASES/VERSION/gtl/lib.
+std::map<std::string, HipAbi> releases_beside(const Gtl& gtl, const Environment& environment) {
     const std::string path = real_path(gtl.path).value_or("");
     const std::size_t end = path.rfind("/gtl/lib/");
-    if (end == std::string::npos) return "";
-    const std::string releases = directory_name(path.substr(0, end));
-    const auto version_of = [](const std::string& name) { return Version::parse(name).value_or(Version{}); };
-    std::string newest;
-    for (const std::string& name : list_directory(releases)) {
-        if (version_of(name) <= version_of(newest)) continue;
-        const std::optional<Gtl> other = read_gtl(releases + "/" + name + "/gtl/lib/libmpi_gtl_hsa.so.0", environment);
-        if (other && other->hip_major == abi) newest = name;
+    if (end == std::string::npos) return {};
+    const std::string directory = directory_name(path.substr(0, end));
+    std::map<std::string, HipAbi> releases;
+    for (const std::string& name : list_directory(directory)) {
+        if (const auto other = read_gtl(directory + "/" + name + "/gtl/lib/libmpi_gtl_hsa.so.0", environment))
+            releases[name] = other->hip_major;
     }
-    return newest;
+    return releases;
 }
 
-void add_gtl(MpiSetup& setup, const Linkage& linkage, const Environment& environment, const Software& software) {
+void add_gtl(MpiSetup& setup, const Linkage& linkage, const Environment& environment, const std::optional<App>& app,
+             const Rocm& rocm) {
     if (const Library* const gtl = linkage.find(gtl_stem)) {
         setup.gtl = describe_gtl(*gtl, linkage);
         setup.gtl_is_preloaded = gtl->found_by == FoundBy::preload;
         if (!gtl->found()) setup.gtl->path = gtl->name;
-    } else if (const std::string path = installed_gtl(environment, software.app); !path.empty()) {
+    } else if (const std::string path = installed_gtl(environment, app); !path.empty()) {
         setup.spare_gtl = read_gtl(path, environment);
     }
     if (setup.chosen_by == MpiSource::program) {
         setup.hip_major = hip_abi_beside_gtl(linkage);
         // What the program has loaded serves a preloaded GTL too.
         if (setup.spare_gtl && setup.spare_gtl->hip_major == setup.hip_major) setup.spare_gtl->finds_hip = true;
-    } else if (software.rocm) {
-        setup.hip_major = hip_abi(software.rocm->version);
+    } else if (rocm.runtime) {
+        setup.hip_major = hip_abi(rocm.runtime->version);
     }
     const std::optional<Gtl>& gtl = setup.gtl ? setup.gtl : setup.spare_gtl;
     if (gtl && setup.hip_major != HipAbi::none && gtl->hip_major != setup.hip_major) {
-        setup.fitting_release = release_fitting(*gtl, setup.hip_major, environment);
+        setup.releases = releases_beside(*gtl, environment);
     }
 }
 
@@ -104,39 +103,33 @@ std::string own_launcher(const std::string& library, MpiFamily family) {
     return path_exists(plain) ? plain : "";
 }
 
-void add_library_facts(MpiSetup& setup, const App& program, const MpiChoice& choice, const Environment& environment,
-                       const Software& software) {
-    const Linkage& linkage = *program.linkage;
-    const Library* const library = linkage.find(base_name(program.mpi_library));
-    if (library == nullptr) return;
-    setup.library = library->real_path;
-    setup.is_optional = library->is_optional;
-    setup.launcher = own_launcher(setup.library, choice.family);
-    setup.gpu_libraries = filtered(library->needed, is_gpu_runtime);
-    if (choice.family == MpiFamily::openmpi) {
-        add_ucx(setup, linkage, environment);
-    } else {
-        add_gtl(setup, linkage, environment, software);
-    }
+void add_library_facts(MpiSetup& setup, const Library& library, MpiFamily family) {
+    setup.library = library.real_path;
+    setup.is_optional = library.is_optional;
+    setup.launcher = own_launcher(setup.library, family);
+    setup.gpu_libraries = filtered(library.needed, is_gpu_runtime);
 }
 
 }  // namespace
 
-MpiSetup probe_mpi_setup(const Environment& environment, const Software& software) {
-    const MpiChoice choice = choose_mpi(environment, software.app);
+MpiSetup probe_mpi_setup(const Environment& environment, const std::optional<App>& app, const Rocm& rocm) {
+    const MpiChoice choice = choose_mpi(environment, app);
     MpiSetup setup;
     setup.chosen_by = choice.chosen_by;
     if (choice.chosen_by == MpiSource::none) return setup;
     setup.worker_loads_it = choice.worker_loads_it;
     setup.pmi = offered_pmi(environment);
-    setup.switches = environment.only({cray_gpu_switch, "CRAY_ACCEL_TARGET", "MPIR_CVAR_ENABLE_GPU", "MV2_USE_ROCM",
-                                       "MV2_USE_CUDA", "MVP_ENABLE_GPU", "I_MPI_OFFLOAD", "UCX_TLS", "UCX_MODULES",
-                                       "OMPI_MCA_pml", "OMPI_MCA_opal_cuda_support", "OMPI_MCA_accelerator"});
-    if (choice.chosen_by == MpiSource::program) {
-        add_library_facts(setup, *software.app, choice, environment, software);
-    } else if (const std::string worker = worker_path(choice.worker()); path_exists(worker)) {
-        const App stand_in = inspect_app(choice.worker_environment(environment), worker);
-        if (!stand_in.mpi_library.empty()) add_library_facts(setup, stand_in, choice, environment, software);
+    const bool of_program = choice.chosen_by == MpiSource::program;
+    const std::string worker = worker_path(choice.worker());
+    if (!of_program && !path_exists(worker)) return setup;
+    const App program = of_program ? *app : inspect_app(choice.worker_environment(environment), worker);
+    if (program.mpi_library.empty()) return setup;
+    const Linkage& linkage = *program.linkage;
+    add_library_facts(setup, *find_by(linkage.libraries, &Library::path, program.mpi_library), choice.family);
+    if (choice.family == MpiFamily::openmpi) {
+        add_ucx(setup, linkage, environment);
+    } else {
+        add_gtl(setup, linkage, environment, app, rocm);
     }
     return setup;
 }

@@ -30,8 +30,6 @@ std::optional<std::string> rocm_root_in(const std::string& path) {
 /// A directory that we may not enter could still be there.
 bool is_absent(const std::string& path) { return !path_exists(path) && (errno == ENOENT || errno == ENOTDIR); }
 
-bool is_runnable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0 && !is_directory(path); }
-
 RocmTool locate_tool(const Environment& environment, const RocmInstall* home, const std::vector<std::string>& names) {
     RocmTool tool{names.front(), "", ""};
     for (const std::string& name : names) {
@@ -64,39 +62,6 @@ OpenClVendor inspect_vendor_file(const Environment& environment, const std::stri
     }
     if (!vendor.path.empty()) vendor.release = finder.release_of(vendor.path);
     return vendor;
-}
-
-}  // namespace
-
-std::string find_on_path(const Environment& environment, const std::string& name) {
-    for (const std::string& directory : environment.list("PATH")) {
-        std::string path = directory + "/" + name;
-        if (is_runnable(path)) return path;
-    }
-    return "";
-}
-
-std::vector<StalePath> find_stale_paths(const Environment& environment) {
-    std::vector<StalePath> stale;
-    for (const char* const variable : {"ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HSA_PATH", "HIP_CLANG_PATH"}) {
-        const std::string path = environment.text(variable);
-        if (path.empty() || !is_absent(path)) continue;
-        const std::string root = rocm_root_in(path).value_or(path);
-        // HIP_PATH=$ROCM_PATH/hip stops hipcc from ROCm 6 on. Little still reads the other subdirectories' variables.
-        const bool is_read = variable == std::string_view("ROCM_PATH") || variable == std::string_view("HIP_PATH");
-        if (is_read || is_absent(root)) stale.push_back({variable, path, is_absent(root) ? root : path});
-    }
-    // Modules add lib64 and the like whether or not a release has them, so in a list only a whole missing ROCm counts.
-    for (const char* const variable : {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
-        for (const std::string& path : environment.list(variable)) {
-            std::optional<std::string> root = rocm_root_in(path);
-            for (const StalePath& known : stale) {
-                if (!root && path.starts_with(known.root + "/")) root = known.root;
-            }
-            if (root && is_absent(*root)) stale.push_back({variable, path, *root});
-        }
-    }
-    return stale;
 }
 
 std::vector<RocmTool> find_rocm_tools(const Environment& environment, const RocmInstall* home) {
@@ -162,6 +127,44 @@ std::optional<int> llvm_major_of(const RocmInstall& install) {
         if (const Fact<Version> version = Version::parse(name)) return version->major;
     }
     return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<StalePath> find_stale_paths(const Environment& environment) {
+    std::vector<StalePath> stale;
+    for (const char* const variable : {"ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HSA_PATH", "HIP_CLANG_PATH"}) {
+        const std::string path = environment.text(variable);
+        if (path.empty() || !is_absent(path)) continue;
+        const std::string root = rocm_root_in(path).value_or(path);
+        // HIP_PATH=$ROCM_PATH/hip stops hipcc from ROCm 6 on. Little still reads the other subdirectories' variables.
+        const bool is_read = variable == std::string_view("ROCM_PATH") || variable == std::string_view("HIP_PATH");
+        if (is_read || is_absent(root)) stale.push_back({variable, path, is_absent(root) ? root : path});
+    }
+    // Modules add lib64 and the like whether or not a release has them, so in a list only a whole missing ROCm counts.
+    for (const char* const variable : {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+        for (const std::string& path : environment.list(variable)) {
+            std::optional<std::string> root = rocm_root_in(path);
+            for (const StalePath& known : stale) {
+                if (!root && path.starts_with(known.root + "/")) root = known.root;
+            }
+            if (root && is_absent(*root)) stale.push_back({variable, path, *root});
+        }
+    }
+    return stale;
+}
+
+Toolchain probe_toolchain(const Environment& environment, const std::vector<Module>& modules, const RocmInstall* home,
+                          RocmFinder& finder) {
+    // These are listed among the installations even where nothing selects them.
+    finder.at("/usr");
+    finder.at(environment.text("CONDA_PREFIX"));
+    for (const std::string& directory : environment.list("LD_LIBRARY_PATH")) {
+        if (path_exists(directory + "/libhsa-runtime64.so.1")) finder.of_file(directory + "/libhsa-runtime64.so.1");
+    }
+    const std::vector<RocmTool> tools = find_rocm_tools(environment, home);
+    return {find_rocm_choices(environment, modules, tools, finder), tools, find_opencl_vendors(environment, finder),
+            home != nullptr ? opencl_library_of(*home) : "", home != nullptr ? llvm_major_of(*home) : std::nullopt};
 }
 
 }  // namespace stepcheck

@@ -21,12 +21,6 @@ void add_driver_row(RocmTables& tables, const TomlTable& row) {
     tables.drivers[table_version(row, "module", row.required_text("module"))] = window;
 }
 
-/// `range` is "6.1-7.0" or "7.14", and patch levels do not count.
-bool release_range_covers(const std::string& range, const Version& rocm) {
-    const Version series{rocm.major, rocm.minor};
-    return *Version::parse(range) <= series && series <= *Version::parse(range.substr(range.find('-') + 1));
-}
-
 }  // namespace
 
 RocmTables RocmTables::load(const Environment& environment) {
@@ -48,14 +42,6 @@ RocmTables RocmTables::load(const Environment& environment) {
         for (const TomlTable& row : document.tables("driver")) add_driver_row(tables, row);
     }
     return tables;
-}
-
-std::optional<DriverWindow> RocmTables::window(const std::string& driver, const Version& rocm) const {
-    const auto row = drivers.find(Version::parse(driver).value_or(Version{}));
-    if (row == drivers.end()) return std::nullopt;
-    DriverWindow found = row->second;
-    found.covers_this_rocm = any(found.listed, [&](const auto& range) { return release_range_covers(range, rocm); });
-    return found;
 }
 
 }  // namespace stepcheck

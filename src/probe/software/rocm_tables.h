@@ -1,10 +1,8 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 
-#include "base/environment.h"
 #include "model/rocm.h"
 
 namespace stepcheck {
@@ -17,9 +15,6 @@ struct RocmTables {
 
     /// Throws InputError for a bad file.
     static RocmTables load(const Environment& environment);
-
-    /// Nothing for a driver that the tables lack.
-    std::optional<DriverWindow> window(const std::string& driver, const Version& rocm) const;
 };
 
 }  // namespace stepcheck

@@ -1,7 +1,6 @@
 #include "report/html/drawing.h"
 
 #include "base/format.h"
-#include "derive/locality.h"
 #include "report/html/shapes.h"
 
 namespace stepcheck {
@@ -56,7 +55,7 @@ public:
 
 private:
     std::string ranks_at(const std::vector<int>& positions) const {
-        return rank_label(mapped(positions, [&](int position) { return node_.number_of(position); }));
+        return numbered("rank", mapped(positions, [&](int position) { return node_.number_of(position); }));
     }
 
     Markup frame(const Band& band) const {

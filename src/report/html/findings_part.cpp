@@ -30,8 +30,8 @@ Markup rank_links(const Finding& finding, const Sketch& sketch, const Host& host
     int count = 0;
     for (const auto& [numbers, chip] : named) {
         if (count++ == most_rank_links) return links + ", ...";
-        links +=
-            Markup(links.empty() ? ": " : ", ") + link_to(chip_anchor(sketch, *chip), shorten(rank_label(numbers), 40));
+        links += Markup(links.empty() ? ": " : ", ") +
+                 link_to(chip_anchor(sketch, *chip), shorten(numbered("rank", numbers), 40));
     }
     return links;
 }
@@ -53,7 +53,7 @@ Markup places(const Finding& finding, const std::vector<Sketch>& sketches) {
         const std::string ranks = finding.ranks.empty() ? "" : counted(count_of(finding.ranks), "rank") + " on ";
         lines += element("li", {}, "in all: " + ranks + brief_host_list(finding.hosts));
     } else if (finding.hosts.empty() && !finding.ranks.empty()) {
-        lines += element("li", {}, "in all: " + shorten(rank_label(finding.ranks), 300));
+        lines += element("li", {}, "in all: " + shorten(numbered("rank", finding.ranks), 300));
     }
     return lines.empty() ? lines : element("ul", {}, lines);
 }

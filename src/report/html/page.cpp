@@ -121,7 +121,7 @@ Markup main_part(const Report& report) {
     software += titled_section("MPI", as_in_table([&](Output& out) { write_mpi_section(out, report); }));
 
     Markup content = launch_part(run.step) + findings_part(report.assessment, sketches);
-    content += run.snapshot.command == "doctor" ? software + kinds : kinds + software;
+    content += run.is_shell() ? software + kinds : kinds + software;
     return element("main", {}, content + other_checks_part(report.assessment));
 }
 
@@ -130,7 +130,7 @@ Markup main_part(const Report& report) {
 void write_html(Output& out, const Report& report) {
     const Run& run = report.run;
     std::vector<std::string> header = header_lines(run);
-    if (run.snapshot.command == "doctor") header.front() = "The environment on " + run.snapshot.hosts.front().name;
+    if (run.is_shell()) header.front() = "The environment on " + run.snapshot.hosts.front().name;
     Markup head = built_in("head.html") + element("title", {}, "stepcheck: " + header.front());
     head += element("style", {}, built_in("page.css"));
     const Markup body = page_header(header, report.assessment) + main_part(report) + page_footer(run.site);

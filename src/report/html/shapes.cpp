@@ -24,12 +24,12 @@ Look look_of(Mark mark) {
     return {"free", "core without a rank"};
 }
 
-Look look_of(Reach reach) {
+Look look_of(Distance reach) {
     switch (reach) {
-        case Reach::nearest: return {"nearest", "nearest GPU"};
-        case Reach::other_l3: return {"other-l3", "GPU of another L3 group"};
-        case Reach::far: return {"far", "GPU in another NUMA domain"};
-        case Reach::unjudged: break;
+        case Distance::nearest: return {"nearest", "nearest GPU"};
+        case Distance::other_l3: return {"other-l3", "GPU of another L3 group"};
+        case Distance::far: return {"far", "GPU in another NUMA domain"};
+        case Distance::unbound: break;
     }
     return {"unjudged", "GPU at no fixed distance"};
 }
@@ -43,7 +43,7 @@ Markup core_shape(Mark mark, const Box& box, const std::string& style) {
     return shape;
 }
 
-Markup wire_shape(Reach reach, const Box& from, const Box& to) {
+Markup wire_shape(Distance reach, const Box& from, const Box& to) {
     return curve(from, to, strfmt("wire {}", look_of(reach).style));
 }
 
@@ -94,7 +94,7 @@ Markup Marks::core(Mark mark, const Box& box, const std::string& style) {
     return core_shape(mark, box, style);
 }
 
-Markup Marks::wire(Reach reach, const Box& from, const Box& to) {
+Markup Marks::wire(Distance reach, const Box& from, const Box& to) {
     wires_.insert(reach);
     return wire_shape(reach, from, to);
 }
@@ -110,7 +110,7 @@ Markup Marks::key() const {
         const Markup sample = core_shape(mark, {1, 1, 18, 16}, mark == Mark::own_core ? "c0" : "");
         entries += key_entry(sample, 20, look_of(mark).meaning);
     }
-    for (const Reach reach : wires_)
+    for (const Distance reach : wires_)
         entries += key_entry(wire_shape(reach, {0, 0, 0, 18}, {36, 0, 0, 18}), 36, look_of(reach).meaning);
     if (has_badges_) entries += key_entry(badge_shape(9, 9, 1, Severity::note), 18, "number of a finding");
     return element("figcaption", {}, element("ul", {{"class", "key"}}, entries));

@@ -26,13 +26,13 @@ enum class Mark { own_core, shared_core, reserved_core, foreign_core, free_core 
 class Marks {
 public:
     Markup core(Mark mark, const Box& box, const std::string& style);
-    Markup wire(Reach reach, const Box& from, const Box& to);
+    Markup wire(Distance reach, const Box& from, const Box& to);
     Markup badge(int x, int y, int number, Severity severity);
     Markup key() const;
 
 private:
     std::set<Mark> cores_;
-    std::set<Reach> wires_;
+    std::set<Distance> wires_;
     bool has_badges_ = false;
 };
 

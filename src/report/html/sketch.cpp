@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "base/format.h"
-#include "derive/locality.h"
 #include "derive/resources.h"
 
 namespace stepcheck {
@@ -38,17 +37,6 @@ void place_hardware(Sketch& sketch) {
     for (const int gcd : gcds) band_near(sketch, hardware.gpus[gcd].nearest_cpus).gcds.push_back(gcd);
     for (int nic = 0; nic < count_of(hardware.nics); ++nic)
         band_near(sketch, hardware.nics[nic].nearest_cpus).nics.push_back(nic);
-}
-
-bool drifts(const NodeClass& node, int position) {
-    return is_unbound(node, position) && numa_domains_of(node.hardware, node.ranks[position].cpus).size() > 1;
-}
-
-Reach reach_of(const NodeClass& node, int position) {
-    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[position].cpus, node.gcds_of(position));
-    if (!how_far || drifts(node, position)) return Reach::unjudged;
-    if (*how_far == Distance::nearest) return Reach::nearest;
-    return *how_far == Distance::far ? Reach::far : Reach::other_l3;
 }
 
 CoreRow& home_row(Sketch& sketch, int position) {
@@ -98,7 +86,7 @@ std::vector<int> findings_naming(const Assessment& assessment, const NodeClass& 
 void place_ranks(Sketch& sketch, const Assessment& assessment) {
     const NodeClass& node = sketch.node;
     for (int i = 0; i < count_of(node.ranks); ++i)
-        home_row(sketch, i).chips.push_back({{i}, node.gcds_of(i), reach_of(node, i)});
+        home_row(sketch, i).chips.push_back({{i}, node.gcds_of(i), reach_of(node, i).value_or(Distance::unbound)});
     for (Band& band : sketch.bands) {
         for (CoreRow& row : band.rows) {
             tidy_row(node, row);
@@ -112,7 +100,7 @@ void mark_unavailable(Sketch& sketch, const Run& run) {
     const Hardware& hardware = sketch.node.hardware;
     sketch.reserved = reserved_cpus(run.site, hardware);
     if (!sketch.has_ranks || hardware.cores.empty()) return;
-    const Resources resources = resources_of(run, sketch.node);
+    const Resources resources = sketch.node.resources;
     sketch.foreign_gcds =
         indices_where(numbers_below(count_of(hardware.gpus)), [&](int gcd) { return !has(resources.gcds, gcd); });
     const CpuSet outside = all_cpus(hardware) - whole_cores(hardware, resources.cpus | resources.spare);
@@ -126,7 +114,7 @@ void mark_unavailable(Sketch& sketch, const Run& run) {
 }  // namespace
 
 Sketch sketch_node(const Run& run, const NodeClass& node, const Assessment& assessment, std::string id) {
-    Sketch sketch{node, std::move(id), run.snapshot.command != "doctor"};
+    Sketch sketch{node, std::move(id), !run.is_shell()};
     place_hardware(sketch);
     if (sketch.has_ranks) place_ranks(sketch, assessment);
     mark_unavailable(sketch, run);
@@ -156,10 +144,6 @@ std::vector<int> named_ranks(const Finding& finding, const Host& host, const Chi
             numbers.push_back(host.ranks[position]);
     }
     return numbers;
-}
-
-std::string rank_label(const std::vector<int>& numbers) {
-    return (numbers.size() == 1 ? "rank " : "ranks ") + number_ranges(numbers);
 }
 
 }  // namespace stepcheck

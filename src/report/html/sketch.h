@@ -4,18 +4,16 @@
 #include <vector>
 
 #include "check/judge.h"
+#include "derive/locality.h"
 
 namespace stepcheck {
-
-/// How ranks lie to their GPUs, which decides the pattern of the lines between them.
-enum class Reach { nearest, other_l3, far, unjudged };
 
 /// One label in a drawing: a rank, or several that would be drawn alike.
 struct Chip {
     std::vector<int> positions;  ///< In NodeClass::ranks.
     std::vector<int> gcds;
-    Reach reach = Reach::unjudged;
-    std::vector<int> findings{};  ///< Those that name a rank in its place on any host, by index.
+    Distance reach = Distance::unbound;  ///< It decides the pattern of the lines to the GPUs.
+    std::vector<int> findings{};         ///< Those that name a rank in its place on any host, by index.
 };
 
 /// The cores of one L3 group within one NUMA domain, and the ranks whose first core is among them.
@@ -53,7 +51,5 @@ std::string finding_anchor(const Finding& finding);
 
 /// The numbers of a chip's ranks on one host that a finding names.
 std::vector<int> named_ranks(const Finding& finding, const Host& host, const Chip& chip);
-/// "rank 3", "ranks 0-7".
-std::string rank_label(const std::vector<int>& numbers);
 
 }  // namespace stepcheck

@@ -1,10 +1,8 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "derive/locality.h"
-#include "derive/resources.h"
-#include "derive/visibility.h"
 #include "model/uuids.h"
-#include "report/json/finding_json.h"
+#include "report/json/parts.h"
 #include "report/text/mpi_view.h"
 
 namespace stepcheck {
@@ -40,8 +38,7 @@ Json threads_json(const Rank& rank) {
     return threads;
 }
 
-Json trace_json(const Hardware& hardware, const Rank& rank) {
-    const Trace trace = trace_visibility(hardware, rank);
+Json trace_json(const Trace& trace) {
     Json stages = Json::array({{{"filter", "cgroup"}, {"gcds", trace.openable}}});
     for (const Filter& filter : trace.filters) {
         const auto dropped = mapped(filter.dropped, [&](const DroppedEntry& entry) {
@@ -68,7 +65,7 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
     }
     if (!node.gpus[i]) json["gpus_unknown"] = node.gpus[i].error().reason;
     json["variables"] = encode(rank.variables);
-    if (with_trace) json["trace"] = trace_json(hardware, rank);
+    if (with_trace) json["trace"] = trace_json(node.traces[i]);
     const std::string text = json_text(json);
     return text.substr(1, text.size() - 2);
 }
@@ -91,12 +88,12 @@ void write_ranks_json(Output& out, const Report& report) {
     }
 }
 
-Json node_json(const Run& run, const NodeClass& node) {
+Json node_json(const NodeClass& node) {
     Json json{{"hosts", node.host_names()},
               {"hardware", node.layout.hardware},
               {"software", node.layout.software},
-              {"allocation", encode(node.layout.allocation)},
-              {"job_gcds", resources_of(run, node).gcds},
+              {"allocation", record_json(node.layout.allocation)},
+              {"job_gcds", node.resources.gcds},
               {"hidden_gcds", indices_where(numbers_below(count_of(node.hardware.gpus)),
                                             [&](int gcd) { return node.is_hidden(gcd); })}};
     for (const Host* host : node.hosts) {
@@ -122,12 +119,12 @@ void write_json(Output& out, const Report& report) {
     const auto write_member = [&](const char* name, const Json& value) {
         out.raw(strfmt(",\n \"{}\":{}", name, json_text(value)));
     };
-    const auto encoded = [](const auto& record) { return encode(record); };
     out.raw(strfmt("{{\"format\":{}", report_format));
-    write_member("command", run.snapshot.command);
+    const char* const command = run.snapshot.tests_transfers ? "mpi" : "map";
+    write_member("command", run.is_shell() ? "doctor" : run.is_plan() ? "plan" : command);
     write_member("site", run.site.name);
-    write_member("step", encode(run.step));
-    write_member("runtime", encode(first_known(run, [](const Rank& rank) { return rank.runtime; })));
+    write_member("step", record_json(run.step));
+    write_member("runtime", record_json(first_known(run, [](const Rank& rank) { return rank.runtime; })));
     write_member("mpi", mpi_json(run));
     write_list(out, "findings", assessment.findings, finding_json);
     write_list(out, "not_checked", assessment.not_checked, [](const Skipped& skipped) {
@@ -135,9 +132,11 @@ void write_json(Output& out, const Report& report) {
     });
     write_member("passed", assessment.passed);
     write_member("ignored", assessment.ignored);
-    write_list(out, "nodes", run.classes, [&](const NodeClass& node) { return node_json(run, node); });
-    write_list(out, "hardware", run.snapshot.hardware, encoded);
-    write_list(out, "software", run.snapshot.software, encoded);
+    write_list(out, "nodes", run.classes, node_json);
+    write_list(out, "hardware", run.snapshot.hardware, [](const Hardware& one) { return record_json(one); });
+    std::vector<const NodeClass*> users(run.snapshot.software.size(), run.classes.data());
+    for (const NodeClass& node : run.classes) users[node.layout.software] = &node;
+    write_list(out, "software", users, [&](const NodeClass* node) { return software_json(run, *node); });
     out.raw(",\n \"ranks\":[");
     write_ranks_json(out, report);
     out.raw("]}\n");

@@ -32,7 +32,7 @@ std::string gpu_fields(const RankRef& ref, bool labelled) {
 }
 
 void write_thread_lines(Output& out, const Run& run, bool labelled) {
-    if (run.snapshot.command != "map")
+    if (run.snapshot.origin != Origin::probed || run.snapshot.tests_transfers)
         throw InputError("this format shows the ranks of a step, and there are none here");
     for (const RankRef& ref : ranks_in_order(run)) {
         // Without its OpenMP worker a rank still has its main thread, on some CPU of its mask.

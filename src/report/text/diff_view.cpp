@@ -19,7 +19,7 @@ Assessment findings_only_in(const Report& report, const Report& other) {
 }
 
 std::vector<Span> change_row(const Change& change) {
-    return {{change.section, Style::dim},
+    return {{to_string(change.section), Style::dim},
             {change.name},
             {change.before.empty() ? "-" : change.before},
             {change.after.empty() ? "-" : change.after}};
@@ -34,10 +34,17 @@ void write_changes(Output& out, std::vector<Change> changes, const std::string& 
     if (wide != changes.begin())
         out.table({"WHAT", "", before, after}, mapped(std::vector(changes.begin(), wide), change_row));
     for (auto change = wide; change != changes.end(); ++change) {
-        out.line(change->section + " " + change->name, Style::bold);
+        out.line(strfmt("{} {}", change->section, change->name), Style::bold);
         if (!change->before.empty()) out.line("  - " + change->before);
         if (!change->after.empty()) out.line("  + " + change->after);
     }
+}
+
+Json change_json(const Change& change) {
+    return {{"section", to_string(change.section)},
+            {"name", change.name},
+            {"before", change.before},
+            {"after", change.after}};
 }
 
 Json brief_finding_json(const Finding& finding) {
@@ -76,7 +83,7 @@ void write_diff_json(Output& out, const NamedReport& before, const NamedReport& 
         {"after", after.name},
         {"new_findings", mapped(findings_only_in(after.report, before.report).findings, brief_finding_json)},
         {"gone_findings", mapped(findings_only_in(before.report, after.report).findings, brief_finding_json)},
-        {"changes", encode(changes_between(before.report.run, after.report.run))},
+        {"changes", mapped(changes_between(before.report.run, after.report.run), change_json)},
     };
     out.raw(json_text(document, 1) + "\n");
 }

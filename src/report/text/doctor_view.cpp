@@ -55,11 +55,11 @@ bool is_notable_library(const Library& library) {
     return !library.found() || is_rocm_library(name) || name.starts_with("libmpi") || name.starts_with("libtorch");
 }
 
-std::vector<Span> library_row(const Software& software, const Library& library) {
+std::vector<Span> library_row(const NodeClass& node, const Library& library) {
     if (!library.found())
         return {{library.name}, {""}, {""}, {"not found", library.is_optional ? Style::warning : Style::error}};
     std::string release;
-    for (const RocmPart& part : software.rocm_parts) {
+    for (const RocmPart& part : node.rocm.parts) {
         if (part.path == library.path) release = to_string(part.release.version);
     }
     return {{base_name(library.name)}, {to_string(library.found_by)}, {release}, {library.path}};
@@ -83,9 +83,9 @@ void write_python_line(Output& out, const PythonEnvironment& python) {
 
 /// The job inherits variables and modules, so only what the hosts make of them can differ.
 bool is_worth_a_row(const PropertyPair& pair) {
-    if (pair.section == "variable" || pair.section == "module") return false;
-    if (pair.section == "tool") return pair.differs() || pair.left.starts_with('/');
-    return pair.section != "library" || pair.differs() || is_rocm_library(pair.name) || pair.left == "not found";
+    if (pair.section == Section::variable || pair.section == Section::module) return false;
+    if (pair.section == Section::tool) return pair.differs() || pair.left.starts_with('/');
+    return pair.section != Section::library || pair.differs() || is_rocm_library(pair.name) || pair.left_lacks;
 }
 
 /// Lines of at most `width` bytes, broken after a space or a slash where there is one.
@@ -105,8 +105,7 @@ std::vector<std::string> cell_lines(std::string_view text, std::size_t width) {
 /// One property, on as many rows as its longest cell needs.
 DoctorRows side_rows(const PropertyPair& pair, std::size_t name_width, std::size_t side_width) {
     // A login node is expected to have neither GPUs nor their driver.
-    const bool is_expected =
-        pair.section == "node" && pair.left == "none" && (pair.name == "GPUs" || pair.name == "driver");
+    const bool is_expected = pair.section == Section::node && pair.left_lacks;
     const bool stands_out = pair.differs() && !is_expected;
     const Style style = stands_out ? Style::warning : Style::plain;
     std::vector<std::string> name = cell_lines(pair.name, name_width);
@@ -131,21 +130,20 @@ std::string side_heading(const std::string& side, const NodeClass& node, std::si
 }  // namespace
 
 void write_shell_tables(Output& out, const NodeClass& node) {
-    const Software& software = node.software;
-    if (!software.shell) return;
-    if (!software.modules.empty()) {
+    if (!node.software.toolchain) return;
+    if (!node.modules.empty()) {
         out.paragraph({{"Modules: "}},
-                      join(mapped(software.modules, [](const Module& module) { return module.full_name(); }), " "), 2);
+                      join(mapped(node.modules, [](const Module& module) { return module.full_name(); }), " "), 2);
     }
     write_doctor_table(out, {"INSTALLED IN", "ROCM", "LAYOUT", "HIP RUNTIME", "VERSION FROM"},
-                       mapped(software.installs, install_row));
-    write_doctor_table(out, {"SELECTED BY", "ROCM", "THROUGH"}, mapped(software.shell->choices, choice_row));
-    if (!software.installs.empty()) write_doctor_table(out, {"TOOL", "PATH"}, mapped(software.shell->tools, tool_row));
+                       mapped(node.rocm.installs, install_row));
+    write_doctor_table(out, {"SELECTED BY", "ROCM", "THROUGH"}, mapped(node.toolchain.choices, choice_row));
+    if (!node.rocm.installs.empty()) write_doctor_table(out, {"TOOL", "PATH"}, mapped(node.toolchain.tools, tool_row));
 }
 
-void write_app_tables(Output& out, const Software& software, bool in_brief) {
-    if (!software.app) return;
-    const App& app = *software.app;
+void write_app_tables(Output& out, const NodeClass& node, bool in_brief) {
+    if (!node.app) return;
+    const App& app = *node.app;
     out.line();
     if (app.python) write_python_line(out, *app.python);
     if (!app.linkage) {
@@ -155,11 +153,11 @@ void write_app_tables(Output& out, const Software& software, bool in_brief) {
     DoctorRows rows;
     for (const Library& library : app.linkage->libraries) {
         if (library.found_by != FoundBy::program && (!in_brief || is_notable_library(library)))
-            rows.push_back(library_row(software, library));
+            rows.push_back(library_row(node, library));
     }
     const std::size_t count = std::max<std::size_t>(app.linkage->libraries.size(), 1) - 1;
     out.line(app.linkage->is_static ? app.path + " is linked statically"
-                                    : strfmt("{} needs {} {}", app.path, count, count == 1 ? "library" : "libraries"));
+                                    : strfmt("{} needs {} {}", app.path, count, agree(count, "library", "libraries")));
     if (!rows.empty()) out.table({"LIBRARY", "FOUND BY", "ROCM", "PATH"}, rows);
     write_doctor_table(out, {"GPU CODE IN", "TARGETS"}, mapped(app.device_code, device_code_row));
 }

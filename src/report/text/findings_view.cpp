@@ -23,39 +23,31 @@ std::string whereabouts(const Finding& finding, const Run& run) {
                            on_every_node ? std::vector<std::string>{} : finding.hosts);
 }
 
-}  // namespace
-
 Style style_of(Severity severity) {
     return severity == Severity::error ? Style::error : severity == Severity::warning ? Style::warning : Style::bold;
 }
 
+}  // namespace
+
 std::string ranks_and_hosts(const std::vector<int>& ranks, const std::vector<std::string>& hosts) {
     std::vector<std::string> parts;
-    if (!ranks.empty()) {
-        parts.push_back((ranks.size() == 1 ? "rank " : "ranks ") +
-                        cut_at_comma(number_ranges(ranks), 60, ranks.size()));
-    }
+    if (!ranks.empty()) parts.push_back(cut_at_comma(numbered("rank", ranks), 66, ranks.size()));
     if (!hosts.empty()) parts.push_back("on " + cut_at_comma(fold_host_list(hosts), 400, hosts.size()));
     return join(parts, " ");
 }
 
 void write_findings(Output& out, const Report& report) {
     for (const Finding& finding : report.assessment.findings) {
-        out.paragraph({{strfmt("{}[{}]", finding.severity, finding.id), style_of(finding.severity)}, {": "}},
-                      finding.summary, 4);
+        write_heading(out, finding);
         for (const std::string& line : finding.evidence) out.paragraph({{"  "}}, line, 4);
         for (const Consequence& consequence : finding.consequences) out.paragraph({{"  "}}, to_string(consequence), 4);
         if (const std::string where = whereabouts(finding, report.run); !where.empty())
             out.paragraph({{"  where: "}}, where, 4);
-        std::string label = "  fix: ";
-        const Finding* const first =
-            &*std::find_if(report.assessment.findings.begin(), report.assessment.findings.end(),
-                           [&](const Finding& other) { return other.fix == finding.fix; });
-        const bool repeats = first != &finding && finding.rebinding && !finding.fix.empty();
-        for (const std::string& line : split(repeats ? "the same as for " + first->id : finding.fix, '\n'))
-            out.line({{std::exchange(label, "       "), Style::good}, {line}});
-        out.line("  more: stepcheck explain " + finding.id, Style::dim);
-        out.line();
+
+        const Finding* const first = find_by(report.assessment.findings, &Finding::fix, finding.fix);
+        const bool repeats = first != &finding && finding.relaunches();
+        write_commands(out, "  fix: ", repeats ? "the same as for " + first->id : finding.fix);
+        write_ending(out, finding);
     }
 }
 
@@ -82,6 +74,23 @@ void write_tally(Output& out, const Report& report) {
                       2);
     }
     out.line(tally_line(report.assessment), Style::bold);
+}
+
+void write_heading(Output& out, const Finding& finding) {
+    out.paragraph({{strfmt("{}[{}]", finding.severity, finding.id), style_of(finding.severity)}, {": "}},
+                  finding.summary, 4);
+}
+
+void write_ending(Output& out, const Finding& finding) {
+    out.line("  more: stepcheck explain " + finding.id, Style::dim);
+    out.line();
+}
+
+void write_commands(Output& out, std::string label, const std::string& commands) {
+    for (const std::string& command : split(commands, '\n')) {
+        out.line({{label, Style::good}, {command}});
+        label.assign(label.size(), ' ');
+    }
 }
 
 }  // namespace stepcheck

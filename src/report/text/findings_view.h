@@ -4,7 +4,10 @@
 
 namespace stepcheck {
 
-Style style_of(Severity severity);
+/// The parts of a finding, wherever it comes from.
+void write_heading(Output& out, const Finding& finding);
+void write_commands(Output& out, std::string label, const std::string& commands);
+void write_ending(Output& out, const Finding& finding);
 
 /// "ranks 0-7 on nid[1-2]", with long lists cut short. Either list may be empty.
 std::string ranks_and_hosts(const std::vector<int>& ranks, const std::vector<std::string>& hosts);

@@ -25,8 +25,7 @@ std::string threads_summary(const Run& run) {
 std::string step_summary(const Run& run) {
     const Step& step = run.step;
     const int hosts = count_of(run.snapshot.hosts);
-    if (run.snapshot.command == "plan")
-        return strfmt("Plan: {} on each node{}", counted(step.size, "rank"), threads_summary(run));
+    if (run.is_plan()) return strfmt("Plan: {} on each node{}", counted(step.size, "rank"), threads_summary(run));
     if (step.launcher == Launcher::none)
         return strfmt("No launcher: one process on {}{}", run.snapshot.hosts.front().name, threads_summary(run));
     const std::string title =
@@ -62,7 +61,7 @@ std::string gpu_summary(const Hardware& hardware) {
 
 std::vector<std::string> header_lines(const Run& run) {
     const std::string gpus = gpu_summary(run.classes.front().hardware);
-    if (run.snapshot.command == "plan") return {step_summary(run), gpus};
+    if (run.is_plan()) return {step_summary(run), gpus};
     return {step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
 }
 

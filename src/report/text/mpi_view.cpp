@@ -30,9 +30,9 @@ std::vector<std::string> own_mpi_settings(const Run& run) {
         for (const Rank& rank : node.ranks) {
             for (const auto& [name, value] : rank.mpi.overrides) settings.push_back(name + "=" + value);
         }
-        const MpiSetup& setup = node.software.mpi;
+        const MpiSetup& setup = node.mpi;
         const MpiFacts& facts = mpi_witness(node).mpi;
-        if (!setup.gtl && gtl_in_use(setup) != nullptr && cray_gpu_support_is_on(node) && facts.world_size &&
+        if (!setup.gtl && gtl_in_use(setup) != nullptr && cray_gpu_support_is_on(node.variables) && facts.world_size &&
             worker_has_jobs_mpi(node) && gpu_support(node).is_cray() && !facts.overrides.has(cray_gpu_switch)) {
             settings.push_back("LD_PRELOAD=" + gtl_in_use(setup)->path);
         }
@@ -41,7 +41,7 @@ std::vector<std::string> own_mpi_settings(const Run& run) {
 }
 
 std::string library_path(const NodeClass& node) {
-    const MpiSetup& setup = node.software.mpi;
+    const MpiSetup& setup = node.mpi;
     return setup.chosen_by == MpiSource::program || worker_has_jobs_mpi(node) ? setup.library : "";
 }
 
@@ -107,13 +107,13 @@ Json mpi_json(const Run& run) {
         json[question.key] = {{"answer", answer_word(signal)}, {"evidence", signal.evidence}};
     }
     json["own_settings"] = own_mpi_settings(run);
-    if (run.snapshot.command == "mpi") json["transfers"] = mapped(link_classes(run), links_json);
+    if (run.snapshot.tests_transfers) json["transfers"] = mapped(link_classes(run), links_json);
     return json;
 }
 
 void write_mpi_section(Output& out, const Report& report) {
     const Run& run = report.run;
-    if (run.snapshot.command == "mpi" || run.snapshot.command == "doctor") {
+    if (run.snapshot.tests_transfers || run.is_shell()) {
         if (const GpuSupport support = gpu_support(run); support.mpi) write_signals(out, support);
     }
     if (const std::vector<LinkClass> classes = link_classes(run); !classes.empty()) write_speeds(out, classes);

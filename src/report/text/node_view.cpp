@@ -1,10 +1,9 @@
 #include "report/text/node_view.h"
 
 #include "base/format.h"
-#include "derive/locality.h"
+#include "derive/obstacle.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
-#include "derive/visibility.h"
 #include "report/text/header.h"
 
 namespace stepcheck {
@@ -43,14 +42,13 @@ Span distance_cell(const NodeClass& node, int i) {
     if (!node.gpus[i]) return {node.hardware.gpus.empty() ? "" : "unknown", Style::warning};
     if (node.gpus[i]->empty()) return {node.hardware.gpus.empty() ? "" : "none", Style::dim};
     const std::vector<int> gcds = node.gcds_of(i);
-    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[i].cpus, gcds);
+    const std::optional<Distance> how_far = reach_of(node, i);
     if (!how_far) return {"unplaced", Style::dim};
-    if (is_unbound(node, i) && node.hardware.numa.size() > 1) return {"(unbound)", Style::dim};
+    if (how_far == Distance::unbound) return {"(unbound)", Style::dim};
     if (gcds.size() == node.hardware.gpus.size() && gcds.size() > 1) return {"any of all"};
     if (*how_far == Distance::nearest) return {"nearest", Style::good};
     if (*how_far == Distance::other_l3) return {"other L3"};
-    CpuSet near;
-    for (const int gcd : gcds) near |= node.hardware.gpus[gcd].nearest_cpus;
+    const CpuSet near = wired_to(node.hardware, gcds);
     return {strfmt("far (NUMA {})", number_ranges(numa_domains_of(node.hardware, near))), Style::warning};
 }
 
@@ -139,8 +137,7 @@ void write_threads(Output& out, const NodeClass& node, const std::vector<int>& p
 
 std::string xgmi_peers(const Run& run, const NodeClass& node, int gcd) {
     const Hardware& hardware = node.hardware;
-    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == Vendor::amd && run.snapshot.command != "plan")
-        return "unknown";
+    if (node.is_hidden(gcd) && hardware.gpus[gcd].vendor == Vendor::amd && !run.is_plan()) return "unknown";
     std::vector<int> peers;
     for (const GpuLink& link : hardware.links) {
         if (link.from == gcd || link.to == gcd) peers.push_back(link.from + link.to - gcd);
@@ -153,7 +150,7 @@ void write_gpus(Output& out, const Run& run, const NodeClass& node) {
     const std::vector<int>& used_mib = node.hosts.front()->gpu_used_mib;
     const bool has_packages =
         sorted_set(mapped(hardware.gpus, [](const Gpu& gpu) { return gpu.package; })).size() < hardware.gpus.size();
-    const std::vector<int> own = resources_of(run, node).gcds;
+    const std::vector<int> own = node.resources.gcds;
     const bool partitioned = any(hardware.gpus, [](const Gpu& gpu) { return gpu.partition > 0; });
     Footnotes notes;
     std::vector<Row> rows;
@@ -192,24 +189,6 @@ void write_gpus(Output& out, const Run& run, const NodeClass& node) {
     notes.write(out);
 }
 
-/// Why a node's ranks have no GPU, where none has one.
-std::string absence_of_gpus(const NodeClass& node) {
-    if (any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); })) return "";
-    const Rank& rank = node.ranks.front();
-    if (node.hardware.gpus.empty() && !node.hardware.cores.empty()) {
-        return node.hardware.driverless_gpus.empty() ? "this host has no GPU that the amdgpu driver offers"
-                                                     : "the amdgpu driver has not taken up this host's GPUs";
-    }
-    if (!rank.devices) return rank.devices.error().reason;
-    if (!rank.forbidden_files.empty()) return "no permission to open " + rank.forbidden_files.front();
-    const Trace trace = trace_visibility(node.hardware, rank);
-    if (trace.openable.empty()) return "a device cgroup or a container hides all of them";
-    for (const Filter& filter : trace.filters) {
-        if (filter.kept.empty()) return filter.variable + " selects none";
-    }
-    return "the runtime takes up none of them; it may be too old for this GPU";
-}
-
 }  // namespace
 
 void write_node(Output& out, const Run& run, const NodeClass& node, const NodeClass* usual) {
@@ -234,7 +213,8 @@ void write_node(Output& out, const Run& run, const NodeClass& node, const NodeCl
     if (positions.size() < node.ranks.size())
         out.line("its other ranks are placed as on the first kind of node", Style::dim);
     write_threads(out, node, positions);
-    if (const std::string why = absence_of_gpus(node); !why.empty()) out.paragraph({{"No GPU: "}}, why, 2);
+    const bool sees_none = !any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
+    if (sees_none) out.paragraph({{"No GPU: "}}, obstacle_of(node, 0).words, 2);
     const bool shows_gpus =
         usual == nullptr || (new_hardware && node.hardware.gpus.size() != usual->hardware.gpus.size());
     if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, run, node);

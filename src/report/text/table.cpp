@@ -40,11 +40,11 @@ void write_kinds(Output& out, const Report& report) {
 }  // namespace
 
 void write_table(Output& out, const Report& report) {
-    const bool is_doctor = report.run.snapshot.command == "doctor";
+    const bool is_doctor = report.run.is_shell();
     const std::vector<std::string> header = header_lines(report.run);
     for (std::size_t i = is_doctor ? 1 : 0; i < header.size(); ++i) out.paragraph({}, header[i], 2);
     if (!is_doctor) write_kinds(out, report);
-    if (report.run.snapshot.command == "plan") {
+    if (report.run.is_plan()) {
         out.line();
         for (const std::string& line : split(report.run.step.planned_launch, '\n')) out.line(line, Style::good);
     } else {

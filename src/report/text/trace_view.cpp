@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "derive/terms.h"
-#include "derive/visibility.h"
 
 namespace stepcheck {
 namespace {
@@ -44,7 +43,7 @@ void add_runtime_lines(std::vector<TraceLine>& lines, const NodeClass& node, int
 std::vector<TraceLine> trace_lines(const NodeClass& node, int i) {
     constexpr int most_dropped_shown = 8;
     const Rank& rank = node.ranks[i];
-    const Trace trace = trace_visibility(node.hardware, rank);
+    const Trace& trace = node.traces[i];
     const Terms terms = terms_of(node.hardware);
     std::vector<TraceLine> lines{
         {"node", "has " + gcd_words(node.hardware, numbers_below(count_of(node.hardware.gpus)))},
@@ -81,7 +80,7 @@ void write_trace(Output& out, const NodeClass& node) {
     }
     for (const auto& [lines, ranks] : groups) {
         out.line();
-        out.line((ranks.size() == 1 ? "rank " : "ranks ") + number_ranges(ranks), Style::bold);
+        out.line(numbered("rank", ranks), Style::bold);
         for (const TraceLine& line : lines)
             out.paragraph({{strfmt("  {:<22}", line.stage), line.style}}, line.effect, 24);
     }

@@ -96,7 +96,7 @@ TEST(GpuNotRequested, IsAnErrorOnlyIfSomethingNeedsAGpu) {
         rank.devices->clear();
     }
     EXPECT_EQ(finding(step, "gpu-not-requested").severity, Severity::note);
-    step.software[0].variables["MPICH_GPU_SUPPORT_ENABLED"] = "1";
+    step.software[0].variables->set("MPICH_GPU_SUPPORT_ENABLED", "1");
     EXPECT_EQ(finding(step, "gpu-not-requested").severity, Severity::error);
 }
 
@@ -146,9 +146,9 @@ TEST(GpuIpcBlocked, WarnsOnlyWhereIpcIsUsed) {
     Snapshot step = healthy_step();
     confine_to_own_gpus(step);
     EXPECT_EQ(finding(step, "gpu-ipc-blocked").severity, Severity::note);
-    step.software[0].variables["MPICH_GPU_SUPPORT_ENABLED"] = "1";
+    step.software[0].variables->set("MPICH_GPU_SUPPORT_ENABLED", "1");
     EXPECT_EQ(finding(step, "gpu-ipc-blocked").severity, Severity::warning);
-    step.software[0].variables["MPICH_GPU_IPC_ENABLED"] = "0";
+    step.software[0].variables->set("MPICH_GPU_IPC_ENABLED", "0");
     EXPECT_EQ(finding(step, "gpu-ipc-blocked").severity, Severity::note);
 }
 
@@ -180,7 +180,7 @@ TEST(NicPolicyAborts, NeedsTheNumaPolicyAWideMaskAndASecondNode) {
               Severity::error);
     EXPECT_THAT(alarms(two_cray_nodes(node, {{"MPICH_OFI_NIC_POLICY", "BLOCK"}})), IsEmpty());
     EXPECT_THAT(alarms(two_cray_nodes(healthy_step(), {{"MPICH_OFI_NIC_POLICY", "NUMA"}})), IsEmpty());
-    node.software[0].variables = {{"MPICH_OFI_NIC_POLICY", "NUMA"}, {"LOADEDMODULES", "cray-mpich/8.1.31"}};
+    node.software[0].variables = Environment{{"MPICH_OFI_NIC_POLICY", "NUMA"}, {"LOADEDMODULES", "cray-mpich/8.1.31"}};
     EXPECT_EQ(judged(node).find("nic-policy-aborts"), nullptr);
 }
 
@@ -207,14 +207,14 @@ TEST(NicPolicyAborts, IsSilentWhereTheJobsMpiIsNotCrays) {
     Snapshot node = step_on(site_node("lumi"), {{"0-31"}, {"32-63"}});
     for (Rank& rank : node.layouts[0].ranks) rank.mpi.world_size = unknown("not started");
     Software& software = node.software[0];
-    software.variables = {{"MPICH_OFI_NIC_POLICY", "NUMA"}};
-    software.mpi.chosen_by = MpiSource::module;
-    software.modules = {{"cray-mpich", "8.1.31"}};
+    software.variables = Environment{{"MPICH_OFI_NIC_POLICY", "NUMA"}};
+    software.mpi->chosen_by = MpiSource::module;
+    software.modules = std::vector<Module>{{"cray-mpich", "8.1.31"}};
     ASSERT_THAT(alarms(job_of({node, node})), ElementsAre("nic-policy-aborts"));
-    software.modules.push_back({"OpenMPI", "5.0.3"});
+    software.modules->push_back({"OpenMPI", "5.0.3"});
     EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
-    software.mpi.chosen_by = MpiSource::program;
-    software.mpi.library = "/x/libmpi_abi.so.1";
+    software.mpi->chosen_by = MpiSource::program;
+    software.mpi->library = "/x/libmpi_abi.so.1";
     EXPECT_THAT(alarms(job_of({node, node})), IsEmpty());
 }
 

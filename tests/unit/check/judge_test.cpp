@@ -26,7 +26,7 @@ void add_missing(Snapshot& step, const std::string& name, const std::string& nee
 
 void add_part(Snapshot& step, const std::string& name, const Version& release) {
     const std::string prefix = "/x/rocm-" + to_string(release);
-    step.software[0].rocm_parts.push_back({name, prefix + "/lib/" + name, FoundBy::library_path, {release, prefix}});
+    step.software[0].rocm->parts.push_back({name, prefix + "/lib/" + name, FoundBy::library_path, {release, prefix}});
 }
 
 void fail_worker(Rank& rank, WorkerKind worker, bool timed_out) {
@@ -35,7 +35,7 @@ void fail_worker(Rank& rank, WorkerKind worker, bool timed_out) {
 }
 
 void add_unfit_gtl(Snapshot& step) {
-    MpiSetup& mpi = step.software[0].mpi;
+    MpiSetup& mpi = *step.software[0].mpi;
     mpi.chosen_by = MpiSource::program;
     mpi.hip_major = HipAbi{6};
     mpi.gtl = Gtl{"/x/libmpi_gtl_hsa.so.0", HipAbi{5}, true};
@@ -45,7 +45,6 @@ void add_unfit_gtl(Snapshot& step) {
 Snapshot step_with_program() {
     Snapshot step = healthy_step();
     Software& software = step.software[0];
-    software.is_probed = true;
     software.app.emplace().path = "./app";
     software.app->linkage = Linkage{};
     add_part(step, "libamdhip64.so.6", {6, 3, 1});
@@ -66,11 +65,11 @@ const std::vector<Fault>& faults() {
         {"a crash of rocm-smi", [](Snapshot& s) { fail_worker(ranks_of(s)[0], WorkerKind::smi, false); }},
         {"a dead ROCm on PATH",
          [](Snapshot& s) {
-             s.software[0].stale_paths.push_back({"PATH", "/x/rocm-5.7/bin", "/x/rocm-5.7"});
+             s.software[0].rocm->stale_paths.push_back({"PATH", "/x/rocm-5.7/bin", "/x/rocm-5.7"});
          }},
         {"a dead ROCm with a library",
          [](Snapshot& s) {
-             s.software[0].stale_paths.push_back({"LD_LIBRARY_PATH", "/x/rocm-5.6/lib", "/x/rocm-5.6"});
+             s.software[0].rocm->stale_paths.push_back({"LD_LIBRARY_PATH", "/x/rocm-5.6/lib", "/x/rocm-5.6"});
              add_missing(s, "librocblas.so.3", "app");
          }},
         {"a missing library", [](Snapshot& s) { add_missing(s, "libhdf5.so.310", "app"); }},
@@ -83,7 +82,7 @@ const std::vector<Fault>& faults() {
              add_part(s, "libhsa-runtime64.so.1", {5, 7, 1});
          }},
         {"a GTL for another ROCm", add_unfit_gtl},
-        {"a bad override", [](Snapshot& s) { s.software[0].variables["HSA_OVERRIDE_GFX_VERSION"] = "9"; }},
+        {"a bad override", [](Snapshot& s) { s.software[0].variables->set("HSA_OVERRIDE_GFX_VERSION", "9"); }},
         {"a card without a driver",
          [](Snapshot& s) {
              s.hardware[0].driverless_gpus.push_back({0, 0xee});

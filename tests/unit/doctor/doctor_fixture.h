@@ -3,9 +3,10 @@
 #include <functional>
 
 #include "base/format.h"
-#include "check/judge.h"
+#include "probe/software/app.h"
 #include "probe/software/software.h"
 #include "support/assertions.h"
+#include "support/jobs.h"
 #include "support/programs.h"
 
 namespace stepcheck::test {
@@ -36,12 +37,15 @@ protected:
         add_library(prefix + "/lib", "libamdhip64.so." + version.substr(0, 1));
     }
 
-    Software probe() const { return probe_software(environment, probe_app(environment, app), Depth::doctor); }
+    Software probe() const {
+        return probe_software(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt,
+                              Origin::shell);
+    }
 
     /// The finding with this id, after `adjust` has changed what cannot be set up in files.
     std::optional<Finding> finding(std::string_view id) const {
         Snapshot snapshot;
-        snapshot.command = "doctor";
+        snapshot.origin = Origin::shell;
         snapshot.step = step;
         snapshot.hardware = {hardware};
         adjust(snapshot.software.emplace_back(probe()));
@@ -49,6 +53,7 @@ protected:
         snapshot.hosts.emplace_back().ranks = {0};
         const Assessment assessment = judge(derive_run(snapshot));
         const Finding* const found = assessment.find(id);
+        if (found != nullptr) require_declared_needs(snapshot, id);
         return found == nullptr ? std::nullopt : std::optional(*found);
     }
 

@@ -1,5 +1,3 @@
-#include "probe/software/app.h"
-#include "support/jobs.h"
 #include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
@@ -49,9 +47,11 @@ TEST_F(PythonApp, IsFoundFromItsInterpreterItsDirectoryOrAScript) {
 TEST_F(PythonApp, ItsRuntimeIsLoadedOnlyOnceTheEnvironmentIsActive) {
     add_rocm_torch();
     const std::string own = at(site + "torch/lib/libamdhip64.so.6");
-    EXPECT_FALSE(has(hip_candidates(environment, probe_app(environment, app)), own));
+    EXPECT_FALSE(
+        has(hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt), own));
     environment.set("VIRTUAL_ENV", at("venv"));
-    EXPECT_THAT(hip_candidates(environment, probe_app(environment, app)), ElementsAre(own));
+    EXPECT_THAT(hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt),
+                ElementsAre(own));
 }
 
 TEST_F(PythonApp, TheFirstTorchOnThePathDecides) {
@@ -80,7 +80,7 @@ TEST_F(PythonApp, AWheelWithRunpathLosesItsOwnRocm) {
     EXPECT_EQ(verdict("rocm-mixed"), "warning");
     apply_fix("rocm-mixed");
     EXPECT_EQ(verdict("rocm-mixed"), "silent");
-    EXPECT_EQ(probe().rocm.value().version, (Version{6, 2, 0}));
+    EXPECT_EQ(probe().rocm->runtime.value().version, (Version{6, 2, 0}));
 }
 
 TEST_F(PythonApp, MpiComesFromMpi4pysExtension) {
@@ -126,8 +126,8 @@ TEST_F(PythonApp, OpenMpBindingHarmsTorchAndNotACompiledProgram) {
 TEST_F(PythonApp, RcclNeedsItsPluginAndAnInterfaceOnlyAcrossNodes) {
     add_rocm_torch();
     adjust = [](Software& software) {
-        software.rccl.value().has_slingshot = true;
-        software.rccl->interfaces = {"bond0", "hsn0", "hsn1"};
+        software.frameworks->rccl.value().has_slingshot = true;
+        software.frameworks->rccl->interfaces = {"bond0", "hsn0", "hsn1"};
     };
     EXPECT_EQ(verdict("rccl-plugin-missing"), "silent");
     step.nodes = 2;
@@ -152,7 +152,7 @@ TEST_F(PythonApp, RcclNeedsItsPluginAndAnInterfaceOnlyAcrossNodes) {
 
 TEST_F(Doctor, RcclTriesOnlyTheDefaultPluginOfItsRelease) {
     step.nodes = 2;
-    adjust = [](Software& software) { software.rccl.value().has_slingshot = true; };
+    adjust = [](Software& software) { software.frameworks->rccl.value().has_slingshot = true; };
     add_library("plugin", "librccl-net.so");
     for (const std::string release : {"7.1.1", "7.2.0"}) {
         add_rocm(release, release);
@@ -182,7 +182,7 @@ TEST_F(PythonApp, TheWheelToInstallIsOfTheNearestSeries) {
     const std::vector<std::pair<Version, std::string>> wheels{
         {{5, 7, 1}, "rocm6.0"}, {{6, 2, 4}, "rocm6.2"}, {{7, 1, 1}, "rocm7.1"}, {{10, 0, 0}, "rocm7.2"}};
     for (const auto& wheel : wheels) {
-        adjust = [&](Software& software) { software.rocm = RocmRelease{wheel.first, "/x"}; };
+        adjust = [&](Software& software) { software.rocm->runtime = RocmRelease{wheel.first, "/x"}; };
         EXPECT_THAT(finding("torch-not-rocm").value().fix, ::testing::EndsWith(wheel.second));
     }
 }
@@ -190,9 +190,9 @@ TEST_F(PythonApp, TheWheelToInstallIsOfTheNearestSeries) {
 TEST_F(PythonApp, ASharedCacheWarnsOnlyWhereNodesRaceForIt) {
     add_package("triton", "3.1.0");
     environment.set("TRITON_CACHE_DIR", "/dev/shm/not/made/yet");
-    EXPECT_THAT(probe().shared_caches, IsEmpty());
+    EXPECT_THAT(probe().frameworks->shared_caches, IsEmpty());
     adjust = [](Software& software) {
-        software.shared_caches = {{"Triton", "TRITON_CACHE_DIR", "/home/USER/.triton", "NFS", true}};
+        software.frameworks->shared_caches = {{"Triton", "TRITON_CACHE_DIR", "/home/USER/.triton", "NFS", true}};
     };
     EXPECT_EQ(verdict("cache-on-shared-fs"), "note");
     step.nodes = 2;

@@ -1,6 +1,5 @@
 #include "derive/gfx.h"
 #include "probe/software/rocm_install.h"
-#include "support/jobs.h"
 #include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
@@ -113,7 +112,8 @@ TEST_F(Doctor, AProgramsLinkToATrustedRuntimeIsNotFollowed) {
     environment.set("ROCM_PATH", at("rocm"));
     const auto loads_own = [&](const std::string& directory) {
         app = link_program(scratch, "app", "rocm/lib/libamdhip64.so.6 -Wl,-rpath," + at(directory));
-        return hip_candidates(environment, probe_app(environment, app)).size() == 1;
+        return hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt).size() ==
+               1;
     };
     run_shell(scratch.path(), "mkdir own && ln -s ../rocm/lib/libamdhip64.so.6 own/");
     EXPECT_TRUE(loads_own("rocm/lib"));
@@ -132,7 +132,7 @@ TEST_F(Doctor, ANodeOfUnknownReleaseIsNotSaidToHaveNoRocm) {
         entry.layout = count_of(snapshot.layouts);
         entry.ranks = {entry.layout};
         snapshot.layouts.push_back({0, entry.layout, {}, {rank}});
-        snapshot.software.emplace_back(probe()).host_rocm.reset();
+        snapshot.software.emplace_back(probe()).rocm->host_default.reset();
     }
     const Assessment assessment = judge(derive_run(snapshot));
     ASSERT_NE(assessment.find("rocm-version-mismatch"), nullptr);
@@ -179,7 +179,7 @@ TEST_F(Doctor, AnOpenClFileMustLeadToTheSelectedRocm) {
 
 TEST_F(Doctor, TheDriversWindowIsByReleaseAndASiteCanWidenIt) {
     const auto covers = [&](const Version& rocm) {
-        return RocmTables::load(environment).window("6.10.5", rocm).value().covers_this_rocm;
+        return RocmTables::load(environment).drivers.at({6, 10, 5}).covers(rocm);
     };
     EXPECT_FALSE(covers({6, 0, 3}));
     EXPECT_TRUE(covers({6, 1, 0}));
@@ -195,10 +195,10 @@ TEST_F(Doctor, TheDriversWindowIsByReleaseAndASiteCanWidenIt) {
 
 TEST_F(Doctor, AnUnlistedDriverAndATranslatingIommuAreNotes) {
     adjust = [](Software& software) {
-        software.driver = "6.10.5";
-        software.rocm = RocmRelease{{5, 7, 1}, "/opt/rocm"};
-        software.driver_window = DriverWindow{"6.3", {"6.1-7.0"}, false};
-        software.shell->iommu_translates = true;
+        software.kernel->driver = "6.10.5";
+        software.rocm->runtime = RocmRelease{{5, 7, 1}, "/opt/rocm"};
+        software.kernel->driver_window = DriverWindow{"6.3", {"6.1-7.0"}};
+        software.kernel->iommu_translates = true;
     };
     EXPECT_EQ(verdict("driver-unlisted"), "note");
     EXPECT_EQ(verdict("iommu-not-passthrough"), "note");

@@ -1,5 +1,4 @@
-#include "probe/software/variables.h"
-#include "support/jobs.h"
+#include "probe/variables.h"
 #include "unit/doctor/doctor_fixture.h"
 
 namespace stepcheck::test {
@@ -11,7 +10,7 @@ TEST_F(Doctor, LocalesFollowTheCLibrarysPrecedence) {
     environment.set("LC_CTYPE", "C.UTF-8");
     environment.set("LC_PAPER", "yy_YY");
     environment.set("LC_ALL", "");
-    const std::vector<BadLocale> bad = probe().bad_locales;
+    const std::vector<BadLocale> bad = probe().bad_locales.value();
     ASSERT_EQ(bad.size(), 2U);
     EXPECT_EQ(bad[0].variable, "LANG");
     EXPECT_EQ(bad[0].categories.size(), 10U);
@@ -132,9 +131,9 @@ TEST_F(Doctor, SlurmsVariablesOutsideAJob) {
 }
 
 TEST_F(Doctor, LockedMemoryMattersOnlyWhereItWasRecorded) {
-    EXPECT_EQ(probe().locked_memory, std::nullopt);
+    EXPECT_EQ(probe().kernel->locked_memory, std::nullopt);
     const auto finding_for = [&](LockedMemory limit) {
-        adjust = [=](Software& software) { software.locked_memory = limit; };
+        adjust = [=](Software& software) { software.kernel->locked_memory = limit; };
         return finding("memlock-low");
     };
     EXPECT_FALSE(finding_for({-1, -1}));
@@ -151,7 +150,7 @@ TEST(Variables, KeepsWhatSteersAndNoCredentialOrRankNumber) {
                                    {"LC_SECRET", "x"},
                                    {"SLURM_PROCID", "3"},
                                    {"NCCL_DEBUG_FILE", "log.3"}});
-    EXPECT_EQ(allowed_variables(environment), environment.only({"MPICH_GPU_SUPPORT_ENABLED", "ROCM_PATH"}));
+    EXPECT_EQ(node_variables(environment), environment.only({"MPICH_GPU_SUPPORT_ENABLED", "ROCM_PATH"}));
 }
 
 }  // namespace

@@ -189,7 +189,7 @@ TEST(Diagnosis, LetsASnapshotChooseTheCause) {
     append(snapshot.passed, {"salloc-on-login-node", "rocm-too-old", "rocm-mixed", "gfx-override-set"});
     const LogFinding unexplained = diagnose_text(log, &snapshot).at(0);
     EXPECT_EQ(unexplained.causes.size(), 6U);
-    EXPECT_THAT(unexplained.finding.evidence, Contains(HasSubstr("does not show this")));
+    EXPECT_THAT(unexplained.from_snapshot, Contains(HasSubstr("does not show this")));
 
     snapshot.findings = {
         {.summary = "two filters", .fix = "unset CUDA_VISIBLE_DEVICES", .id = "visible-devices-stacked"}};
@@ -204,11 +204,10 @@ TEST(Diagnosis, LetsASnapshotChooseTheCause) {
 
 TEST(Diagnosis, ChoosesTheFindingThatNamesTheMissingLibrary) {
     Assessment snapshot;
-    snapshot.findings = {
-        {.severity = Severity::error, .summary = "./app cannot load libhdf5.so", .id = "library-missing"},
-        {.severity = Severity::error,
-         .evidence = {"./app cannot start without librocblas.so.0, libmigraphx.so.2"},
-         .id = "rocm-version-mismatch"}};
+    snapshot.findings = {{.severity = Severity::error, .libraries = {"libhdf5.so"}, .id = "library-missing"},
+                         {.severity = Severity::error,
+                          .libraries = {"librocblas.so.0", "libmigraphx.so.2"},
+                          .id = "rocm-version-mismatch"}};
     const auto cause_for = [&](const std::string& library) {
         const std::string log = "error while loading shared libraries: " + library + ": cannot open shared object file";
         const std::vector<Cause> causes = diagnose_text(log, &snapshot).at(0).causes;

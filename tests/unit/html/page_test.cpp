@@ -73,7 +73,7 @@ TEST(Page, KeepsEveryForeignTextAsText) {
     const auto run = derive_run(snapshot);
     Assessment assessment = judge(run);
     assessment.findings.push_back(
-        {.summary = tag, .evidence = {tag}, .fix = tag, .ranks = {1}, .hosts = {tag}, .id = tag});
+        {.summary = tag, .evidence = {tag}, .ranks = {1}, .hosts = {tag}, .fix = tag, .id = tag});
     assessment.not_checked.push_back({tag, tag});
 
     const std::string page = page_of(run, assessment);
@@ -121,8 +121,8 @@ TEST(Sketch, JoinsTheRanksOfACrowdedL3GroupByTheirGpu) {
     const std::vector<const Chip*> chips = chips_of(sketch);
     ASSERT_EQ(chips.size(), 2);
     EXPECT_EQ(chips[0]->positions, numbers_below(6));
-    EXPECT_EQ(chips[0]->reach, Reach::nearest);
-    EXPECT_EQ(chips[1]->reach, Reach::far);
+    EXPECT_EQ(chips[0]->reach, Distance::nearest);
+    EXPECT_EQ(chips[1]->reach, Distance::far);
 }
 
 TEST(Sketch, TellsCoresOutsideTheJobFromReservedOnes) {
@@ -143,7 +143,7 @@ TEST(Sketch, KeepsAGpuOfUnknownPlaceOutOfTheDomains) {
     const Sketch sketch = sketch_node(run, run.classes[0], judge(run), "kind");
     EXPECT_EQ(sketch.bands.back().title, "Unplaced");
     EXPECT_EQ(sketch.bands.back().gcds, std::vector{4});
-    EXPECT_EQ(chips_of(sketch)[0]->reach, Reach::unjudged);
+    EXPECT_EQ(chips_of(sketch)[0]->reach, Distance::unbound);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST(H100, HasEachOutcomeToldApart) {
 TEST(H100, IsOnlyAStatusInAMap) {
     for (const std::string name : {"openmpi4-no", "openmpi5-off"}) {
         Snapshot snapshot = h100(name);
-        snapshot.command = "map";
+        snapshot.tests_transfers = false;
         snapshot.transfers.clear();
         EXPECT_THAT(alarms(snapshot), IsEmpty()) << name;
     }

@@ -11,8 +11,8 @@ const std::string cray_description = "MPI VERSION    : CRAY MPICH version 8.1.28
 
 Snapshot step_with_mpi(const std::string& description, const Values& readings = {}) {
     Snapshot snapshot = healthy_step();
-    snapshot.software[0].mpi.chosen_by = MpiSource::launcher;
-    snapshot.software[0].mpi.library = "/sw/lib/libmpi.so";
+    snapshot.software[0].mpi->chosen_by = MpiSource::launcher;
+    snapshot.software[0].mpi->library = "/sw/lib/libmpi.so";
     for (Rank& rank : snapshot.layouts[0].ranks) {
         rank.mpi.library = MpiLibrary{description, "/sw/lib/libmpi.so"};
         rank.mpi.readings = readings;
@@ -20,7 +20,7 @@ Snapshot step_with_mpi(const std::string& description, const Values& readings = 
     return snapshot;
 }
 
-MpiSetup& setup_of(Snapshot& snapshot) { return snapshot.software[0].mpi; }
+MpiSetup& setup_of(Snapshot& snapshot) { return *snapshot.software[0].mpi; }
 
 GpuSupport support_of(const Snapshot& snapshot) { return gpu_support(derive_run(snapshot)); }
 
@@ -30,7 +30,7 @@ Snapshot cray_program_step() {
     snapshot.software[0].app.emplace().path = "./app";
     setup_of(snapshot).chosen_by = MpiSource::program;
     setup_of(snapshot).hip_major = HipAbi{6};
-    setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "1";
+    snapshot.software[0].variables->set("MPICH_GPU_SUPPORT_ENABLED", "1");
     return snapshot;
 }
 
@@ -51,7 +51,7 @@ TEST(MpichStatus, NeedsTheRuntimeOfThisVendorAndNoSwitchOff) {
     EXPECT_EQ(support_of(snapshot).status, GpuAware::no);
     setup_of(snapshot).gpu_libraries = {"libamdhip64.so.6"};
     EXPECT_EQ(support_of(snapshot).status, GpuAware::enabled);
-    setup_of(snapshot).switches["MPIR_CVAR_ENABLE_GPU"] = "0";
+    snapshot.software[0].variables->set("MPIR_CVAR_ENABLE_GPU", "0");
     EXPECT_EQ(support_of(snapshot).status, GpuAware::off);
     EXPECT_THAT(alarms(snapshot), IsEmpty());
 }
@@ -74,11 +74,11 @@ TEST(OpenMpiStatus, OfRelease4GoesByUcx) {
                                        {"rc,rocm_copy", GpuAware::enabled},
                                        {"^rocm", GpuAware::off},
                                        {"^tcp", GpuAware::enabled}}) {
-        setup_of(snapshot).switches["UCX_TLS"] = list;
+        snapshot.software[0].variables->set("UCX_TLS", list);
         EXPECT_EQ(support_of(snapshot).status, status) << list;
     }
     for (Rank& rank : snapshot.layouts[0].ranks) rank.mpi.readings["pml"] = "ob1";
-    EXPECT_THAT(support_of(snapshot).fix, HasSubstr("export OMPI_MCA_pml=ucx"));
+    EXPECT_THAT(shell_text(support_of(snapshot).fix), HasSubstr("export OMPI_MCA_pml=ucx"));
 }
 
 TEST(OpenMpiStatus, OfRelease5DoesNotTrustItsQueryOverAUcxWithoutRocm) {
@@ -86,7 +86,7 @@ TEST(OpenMpiStatus, OfRelease5DoesNotTrustItsQueryOverAUcxWithoutRocm) {
         "Open MPI v5.0.3", {{"pml", "ucx"}, {"opal_built_with_rocm_support", "1"}, {"MPIX_Query_rocm_support", "1"}});
     setup_of(snapshot).ucx = "/usr/lib";
     EXPECT_EQ(support_of(snapshot).status, GpuAware::off);
-    EXPECT_EQ(support_of(snapshot).fix, "export OMPI_MCA_pml=ob1");
+    EXPECT_EQ(shell_text(support_of(snapshot).fix), "export OMPI_MCA_pml=ob1");
     setup_of(snapshot).ucx_modules = {"rocm"};
     EXPECT_EQ(support_of(snapshot).status, GpuAware::enabled);
 }
@@ -95,15 +95,15 @@ TEST(IntelStatus, IsNoOnAmdAndAFindingOnceAskedFor) {
     Snapshot snapshot = step_with_mpi("Intel(R) MPI Library 2021.11 for Linux* OS");
     EXPECT_EQ(support_of(snapshot).status, GpuAware::no);
     EXPECT_THAT(alarms(snapshot), IsEmpty());
-    setup_of(snapshot).switches["I_MPI_OFFLOAD"] = "1";
+    snapshot.software[0].variables->set("I_MPI_OFFLOAD", "1");
     EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-aware-unavailable"));
 }
 
 TEST(CrayStatus, IsNotTakenFromAWorkerForAnotherMpich) {
     Snapshot snapshot = step_with_mpi("MPICH Version:\t4.0.2");
     setup_of(snapshot).chosen_by = MpiSource::module;
-    setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "1";
-    Module& module = snapshot.software[0].modules.emplace_back();
+    snapshot.software[0].variables->set("MPICH_GPU_SUPPORT_ENABLED", "1");
+    Module& module = snapshot.software[0].modules->emplace_back();
     module.name = "cray-mpich";
     module.version = "8.1.31";
     EXPECT_EQ(support_of(snapshot).mpi->title(), "Cray MPICH 8.1.31");
@@ -116,7 +116,7 @@ TEST(GtlNotLinked, OffersAPreloadOnlyOfAGtlThatFits) {
     setup_of(snapshot).spare_gtl = Gtl{"/opt/cray/my gtl.so", HipAbi{6}, true};
     EXPECT_THAT(finding(snapshot, "gtl-not-linked").fix, HasSubstr("export LD_PRELOAD='/opt/cray/my gtl.so'"));
     setup_of(snapshot).spare_gtl->hip_major = HipAbi{5};
-    setup_of(snapshot).fitting_release = "8.1.31";
+    setup_of(snapshot).releases = {{"8.1.27", HipAbi{5}}, {"8.1.29", HipAbi{6}}, {"8.1.31", HipAbi{6}}};
     EXPECT_THAT(finding(snapshot, "gtl-not-linked").fix, HasSubstr("cray-mpich/8.1.31  # then link"));
     EXPECT_THAT(alarms(snapshot), ElementsAre("gtl-not-linked"));
 }
@@ -127,7 +127,7 @@ TEST(GtlRocmMismatch, IsAnErrorWhereTheProgramFailsAndElseAWarning) {
     EXPECT_THAT(alarms(snapshot), IsEmpty());
     setup_of(snapshot).gtl->hip_major = HipAbi{5};
     EXPECT_EQ(finding(snapshot, "gtl-rocm-mismatch").severity, Severity::error);
-    setup_of(snapshot).switches.clear();
+    snapshot.software[0].variables->clear();
     EXPECT_EQ(finding(snapshot, "gtl-rocm-mismatch").severity, Severity::warning);
     EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-aware-off", "gtl-rocm-mismatch"));
 }
@@ -135,16 +135,16 @@ TEST(GtlRocmMismatch, IsAnErrorWhereTheProgramFailsAndElseAWarning) {
 TEST(GpuAwareOff, TakesZeroAsAChoice) {
     Snapshot snapshot = cray_program_step();
     setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", HipAbi{6}, true};
-    setup_of(snapshot).switches.clear();
+    snapshot.software[0].variables->clear();
     EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-aware-off"));
-    setup_of(snapshot).switches["MPICH_GPU_SUPPORT_ENABLED"] = "0";
+    snapshot.software[0].variables->set("MPICH_GPU_SUPPORT_ENABLED", "0");
     EXPECT_THAT(alarms(snapshot), IsEmpty());
 }
 
 TEST(GpuAwareOff, LeavesAProgramAloneWhoseOnlyHipIsTheGtls) {
     Snapshot snapshot = cray_program_step();
     setup_of(snapshot).gtl = Gtl{"/opt/cray/libmpi_gtl_hsa.so.0", HipAbi{6}, true};
-    setup_of(snapshot).switches.clear();
+    snapshot.software[0].variables->clear();
     snapshot.software[0].app->linkage = Linkage{};
     std::vector<Library>& libraries = snapshot.software[0].app->linkage->libraries;
     for (const auto& [name, needs] : {std::pair("app", "libmpi_gtl_hsa.so.0"),

@@ -28,7 +28,7 @@ std::set<std::pair<int, int>> all_pairs(const std::vector<Seat>& seats) {
 /// The pairs that the test would make on nodes like this step's, all intact and equally fast.
 Snapshot tested_nodes(const Snapshot& node, int nodes) {
     Snapshot snapshot = job_of(mapped(numbers_below(nodes), [&](int index) { return as_node_of(node, index, nodes); }));
-    snapshot.command = "mpi";
+    snapshot.tests_transfers = true;
     std::vector<Seat> seats;
     for (std::uint64_t host = 0; host < static_cast<std::uint64_t>(nodes); ++host) {
         for (const Rank& rank : node.layouts[0].ranks) seats.push_back({host, rank.devices->front().pci, 1});

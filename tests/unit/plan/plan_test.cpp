@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "derive/locality.h"
+#include "derive/resources.h"
 #include "os/files.h"
 #include "plan/assignment.h"
 #include "plan/planned_step.h"

@@ -4,7 +4,6 @@
 
 #include "base/host_list.h"
 #include "base/lists.h"
-#include "derive/visibility.h"
 #include "support/assertions.h"
 #include "support/jobs.h"
 

@@ -2,7 +2,8 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "probe/process/slurm.h"
+#include "probe/process/scheduler.h"
+#include "slurm/variables.h"
 #include "support/assertions.h"
 
 namespace stepcheck::test {

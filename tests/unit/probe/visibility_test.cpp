@@ -1,5 +1,3 @@
-#include "derive/visibility.h"
-
 #include "base/lists.h"
 #include "base/text.h"
 #include "model/uuids.h"

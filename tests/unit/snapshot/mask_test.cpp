@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "probe/process/owner.h"
 #include "support/assertions.h"
+#include "support/jobs.h"
 #include "support/programs.h"
 
 namespace stepcheck::test {
@@ -19,19 +20,19 @@ std::string masked(const Mask& mask, std::string text) {
 
 TEST(Mask, ReplacesWholeNamesInEveryKindOfMember) {
     Snapshot snapshot;
-    Software& software = snapshot.software.emplace_back();
-    software.variables["PATH"] = "/users/kim/bin:/users/kimberly/bin:/tmp/kim-cache:/skim";
-    software.rocm = unknown("nothing near /users/kim/lib says");
+    Software& software = snapshot.software.emplace_back(bare_software());
+    software.variables->set("PATH", "/users/kim/bin:/users/kimberly/bin:/tmp/kim-cache:/skim");
+    software.rocm->runtime = unknown("nothing near /users/kim/lib says");
     software.app.emplace().linkage = Linkage{};
     software.app->linkage->libraries.emplace_back().path = "/users/kim";
 
     Snapshot clean = snapshot;
     mask_of({{"USER", "kim"}, {"HOME", "/users/kim/"}}).apply(clean);
-    EXPECT_EQ(clean.software[0].variables.at("PATH"), "/home/USER/bin:/users/kimberly/bin:/tmp/USER-cache:/skim");
-    EXPECT_EQ(clean.software[0].rocm.error().reason, "nothing near /home/USER/lib says");
+    EXPECT_EQ(clean.software[0].variables->at("PATH"), "/home/USER/bin:/users/kimberly/bin:/tmp/USER-cache:/skim");
+    EXPECT_EQ(clean.software[0].rocm->runtime.error().reason, "nothing near /home/USER/lib says");
     EXPECT_EQ(clean.software[0].app->linkage->libraries[0].path, "/home/USER");
 
-    software.variables["PATH"] = "/opt/rocm/bin";
+    software.variables->set("PATH", "/opt/rocm/bin");
     clean = snapshot;
     mask_of({{"USER", "rocm"}, {"HOME", "/"}}).apply(clean);
     EXPECT_EQ(clean, snapshot);

@@ -53,7 +53,7 @@ TEST(Snapshot, IsRefusedWithItsNameAndTheCause) {
     EXPECT_EQ(snapshot_refusal(text.substr(0, text.size() / 2)), "ticket.json: the file is cut short");
     EXPECT_THAT(snapshot_refusal("Step 4711.0: 8 ranks"), HasSubstr("not a stepcheck snapshot"));
     EXPECT_THAT(snapshot_refusal(R"({"format": 1, "findings": []})"), HasSubstr("made by --save"));
-    EXPECT_THAT(snapshot_refusal(changed("/stepcheck_snapshot", 2)), HasSubstr("use a newer one"));
+    EXPECT_THAT(snapshot_refusal(changed("/stepcheck_snapshot", snapshot_format + 1)), HasSubstr("use a newer one"));
     EXPECT_THAT(snapshot_refusal(changed("/hosts/1/name", 5)), HasSubstr("/hosts/1/name: expected text"));
     EXPECT_THAT(snapshot_refusal(changed("/hosts/1/layout", 7)), HasSubstr("a host's layout is 7"));
     EXPECT_THAT(snapshot_refusal(changed("/step/size", 1LL << 40)), HasSubstr("/step/size"));
@@ -61,8 +61,7 @@ TEST(Snapshot, IsRefusedWithItsNameAndTheCause) {
 }
 
 /// Changes one value at a time to something that no run writes. Each result is refused, or can be shown in full.
-TEST(Snapshot, WithAnyValueChangedIsRefusedOrReported) {
-    const Json original = Json::parse(read_file(source_path("tests/cases/format-1/snapshot.json")).value());
+void expect_refused_or_reported(const Json& original) {
     const Json leaves = original.flatten();
     std::vector<std::string> pointers;
     for (const auto& leaf : leaves.items()) pointers.push_back(leaf.key());
@@ -87,16 +86,12 @@ TEST(Snapshot, WithAnyValueChangedIsRefusedOrReported) {
     EXPECT_GT(reported, 50);
 }
 
-TEST(Snapshot, OfFormat1StillOpensWhole) {
-    const std::string text = read_file(source_path("tests/cases/format-1/snapshot.json")).value();
-    const Snapshot snapshot = parse_snapshot(text, "");
-    const Json kept = Json::parse(snapshot_text(snapshot)).flatten();
-    const Json saved = Json::parse(text).flatten();
-    for (const auto& leaf : saved.items()) {
-        if (leaf.key() == "/written_by") continue;
-        EXPECT_EQ(kept.value(leaf.key(), Json()), leaf.value()) << leaf.key();
+TEST(Snapshot, WithAnyValueChangedIsRefusedOrReported) {
+    for (const std::string name : {"snapshot.json", "doctor/snapshot.json", "doctor-compute/snapshot.json"}) {
+        const std::string text = read_file(source_path("tests/cases/format-1/" + name)).value();
+        expect_refused_or_reported(Json::parse(text));
+        expect_refused_or_reported(Json::parse(snapshot_text(parse_snapshot(text, name))));
     }
-    EXPECT_THAT(alarms(snapshot), ElementsAre("gpu-far-from-cores"));
 }
 
 TEST(Folding, DoesNotDependOnOrderOrGrouping) {
@@ -151,12 +146,6 @@ TEST(SavedDirectory, KeepsApartRunsWhoseRanksWouldFitTogether) {
         save_text(snapshot_text(node), scratch.path(), "node", true);
     }
     EXPECT_EQ(load_snapshots({scratch.path(), scratch.path() + "/node.json"}).size(), 2U);
-}
-
-TEST(SnapshotFile, ReadsTheRocmMajorThatTheFirstReleaseSavedAsHipsNumber) {
-    Snapshot step = healthy_step();
-    step.software[0].mpi.hip_major = HipAbi{10};
-    EXPECT_EQ(parse_snapshot(snapshot_text(step), "old").software[0].mpi.hip_major, HipAbi{7});
 }
 
 }  // namespace

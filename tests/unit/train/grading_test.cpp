@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "derive/resources.h"
 #include "plan/planned_step.h"
 #include "support/jobs.h"
 
@@ -82,7 +83,7 @@ TEST(Grading, NeverPassesWhatIsUnknown) {
     snapshot.layouts[0].ranks[3].devices = unknown("the HIP worker crashed");
     EXPECT_THAT(complaints("closest-gpus", snapshot), HasSubstr("unknown: the HIP worker crashed"));
     EXPECT_EQ(graded("closest-gpus", snapshot).exit_status(), 1);
-    snapshot.software[0].is_probed = false;
+    snapshot.software[0] = {};
     EXPECT_THAT(complaints("locale", snapshot), HasSubstr("unknown: "));
     EXPECT_THAT(complaints("rocm-mismatch", snapshot), HasSubstr("unknown: "));
 }

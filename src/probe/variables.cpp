@@ -1,7 +1,9 @@
-#include "probe/software/variables.h"
+#include "probe/variables.h"
 
-#include "base/lists.h"
 #include "base/secrets.h"
+#include "derive/visibility.h"
+#include "model/mpi_kinds.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -40,25 +42,19 @@ bool is_listed_variable(const std::string& name) {
                                                      "PE_ENV",
                                                      "CRAYPE_VERSION",
                                                      "CRAY_CPU_TARGET",
-                                                     "CRAY_ACCEL_TARGET",
                                                      "CRAY_LD_LIBRARY_PATH",
                                                      "CRAY_ADD_RPATH",
-                                                     "OMPI_MCA_pml",
                                                      "OMPI_MCA_btl",
                                                      "OMPI_MCA_mtl",
                                                      "OMPI_MCA_osc",
-                                                     "OMPI_MCA_accelerator",
-                                                     "MPIR_CVAR_ENABLE_GPU",
-                                                     "MV2_USE_ROCM",
                                                      "MV2_ENABLE_AFFINITY",
-                                                     "MVP_ENABLE_GPU",
-                                                     "I_MPI_OFFLOAD",
                                                      "RAY_EXPERIMENTAL_NOSET_ROCR_VISIBLE_DEVICES",
                                                      "RAY_EXPERIMENTAL_NOSET_HIP_VISIBLE_DEVICES",
                                                      "STEPCHECK_LOGIN_ROCM"};
     static const std::vector<std::string_view> families{"HSA_", "MPICH_", "CRAY_MPICH_", "PE_MPICH_GTL_",
                                                         "FI_",  "UCX_",   "NCCL_",       "RCCL_"};
-    return has(names, name) || any(families, [&](std::string_view family) { return name.starts_with(family); });
+    return has(names, name) || has(gpu_support_switches, name) || has(gpu_transport_variables, name) ||
+           any(families, [&](std::string_view family) { return name.starts_with(family); });
 }
 
 /// A family such as NCCL_ is open to any name, so some of its members are still kept out.
@@ -72,12 +68,16 @@ bool is_withheld_variable(const std::string& name) {
 
 }  // namespace
 
-Environment allowed_variables(const Environment& environment) {
-    Environment allowed;
-    for (const auto& variable : environment) {
-        if (is_listed_variable(variable.first) && !is_withheld_variable(variable.first)) allowed.insert(variable);
-    }
-    return allowed;
+Environment node_variables(const Environment& environment) {
+    return filtered(environment, [](const auto& entry) {
+        return is_listed_variable(entry.first) && !is_withheld_variable(entry.first);
+    });
+}
+
+Environment rank_variables(const Environment& environment) {
+    const std::vector<std::string> own{"CUDA_DEVICE_ORDER", "OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND",
+                                       "GOMP_CPU_AFFINITY"};
+    return environment.only(flattened<std::string>({visibility_variables, own, slurm_task_variables}));
 }
 
 }  // namespace stepcheck

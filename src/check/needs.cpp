@@ -1,0 +1,61 @@
+#include "check/needs.h"
+
+namespace stepcheck {
+namespace {
+
+bool applies(Need need, const Run& run, const NodeClass& node) {
+    switch (need) {
+        case Need::binding: return !run.is_shell();
+        case Need::probing: return !run.is_plan();
+        case Need::shell: return run.is_shell();
+        case Need::building: return run.is_shell() && node.software.side != Side::compute;
+        case Need::running: return node.software.side != Side::login || run.classes.size() == 1;
+        case Need::launcher: return run.step.launcher != Launcher::none;
+        case Need::srun: return run.step.launcher == Launcher::srun;
+        case Need::several_ranks: return std::max(count_of(node.ranks), node.layout.expected_ranks) > 1;
+        case Need::a_gpu: return !node.hardware.gpus.empty();
+        case Need::several_gpus: return node.hardware.gpus.size() > 1;
+        case Need::program: return node.app.has_value();
+        default: return need < Need::variables || !run.is_plan();
+    }
+}
+
+std::optional<Unknown> gap(Need need, const NodeClass& node) {
+    const auto unless = [](bool is_known, const char* why) {
+        return is_known ? std::nullopt : std::optional(Unknown{why});
+    };
+    const auto in = [](const auto& fact) { return fact ? std::nullopt : std::optional(fact.error()); };
+    switch (need) {
+        case Need::all_ranks: return unless(node.complete(), "some ranks of the node did not answer");
+        case Need::topology:
+            return unless(!node.hardware.cores.empty(), "the node's topology could not be read from /sys");
+        case Need::seen_gpus: return node.gap_in_gpus();
+        case Need::linkage: return node.app ? in(node.app->linkage) : std::nullopt;
+        case Need::variables: return in(node.software.variables);
+        case Need::kernel: return in(node.software.kernel);
+        case Need::rocm: return in(node.software.rocm);
+        case Need::modules: return in(node.software.modules);
+        case Need::locales: return in(node.software.bad_locales);
+        case Need::frameworks: return in(node.software.frameworks);
+        case Need::mpi: return in(node.software.mpi);
+        case Need::toolchain: return in(node.software.toolchain);
+        case Need::module_files: return in(node.software.module_files);
+        case Need::scheduler: return in(node.software.scheduler);
+        default: return std::nullopt;
+    }
+}
+
+}  // namespace
+
+bool applies(const std::vector<Need>& needs, const Run& run, const NodeClass& node) {
+    return all(needs, [&](Need need) { return applies(need, run, node); });
+}
+
+std::optional<Unknown> first_gap(const std::vector<Need>& needs, const NodeClass& node) {
+    for (const Need need : needs) {
+        if (std::optional<Unknown> why = gap(need, node)) return why;
+    }
+    return std::nullopt;
+}
+
+}  // namespace stepcheck

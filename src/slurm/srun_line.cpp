@@ -1,0 +1,152 @@
+#include "slurm/srun_line.h"
+
+#include "base/format.h"
+#include "base/host_list.h"
+#include "slurm/releases.h"
+#include "slurm/variables.h"
+
+namespace stepcheck {
+namespace {
+
+/// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
+/// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
+Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node) {
+    const std::optional<int> each = cpus_per_task(layout.ranks.front().variables);
+    if (!each) return {};
+    const bool covers_job = static_cast<long>(*each) * count_of(layout.ranks) >= layout.allocation.job_cpu_count;
+    if (!covers_job && (!step.made_own_allocation || holds_whole_node)) return {};
+    Words options{strfmt("-c{}", *each)};
+    if (const auto threads = step.variables.get("SLURM_THREADS_PER_CORE"))
+        options.push_back("--threads-per-core=" + shell_word(*threads));
+    return options;
+}
+
+/// A count for each node fits only where all have the same. Otherwise the GPUs follow the tasks, or are a total.
+void add_gpu_request(SrunOptions& options, const Snapshot& snapshot, int count, bool holds_whole_node) {
+    const bool alike = all(snapshot.layouts, [&](const Layout& other) { return other.allocation.gpu_count == count; });
+    const std::optional<int> per_task = gpus_per_task(snapshot.step.variables);
+    if (per_task && !(alike && (snapshot.step.whole_job || holds_whole_node))) {
+        options.kept.push_back(strfmt("--gpus-per-task={}", *per_task));
+    } else if (alike) {
+        options.gpus_per_node = count;
+    } else if (snapshot.step.made_own_allocation) {
+        long total = 0;
+        for (const Host& host : snapshot.hosts) total += snapshot.layouts[host.layout].allocation.gpu_count.value_or(0);
+        options.kept.push_back(strfmt("--gpus={}", total));
+    }
+}
+
+Words gpu_request(const SrunOptions& options) {
+    return options.gpus_per_node > 0 ? Words{gpus_option(options.gpu_option, *options.gpus_per_node)} : Words{};
+}
+
+Words leading_words(const SrunOptions& options, const Words& unset_variables, int nodes, int tasks) {
+    Words words;
+    if (!unset_variables.empty()) words = {"env -u " + join(unset_variables, " -u ")};
+    if (!options.for_salloc.empty())
+        append(words,
+               flattened<std::string>({{"salloc", strfmt("-N{}", nodes)}, options.for_salloc, gpu_request(options)}));
+    return flattened<std::string>({words, {"srun", strfmt("-N{}", nodes), strfmt("-n{}", tasks)}, options.kept});
+}
+
+}  // namespace
+
+SrunOptions options_to_repeat(const Snapshot& snapshot, const Layout& layout, bool holds_whole_node) {
+    const Step& step = snapshot.step;
+    SrunOptions options{snapshot.site.gpu_option};
+    if (step.nodes > 1 && step.variables.text("SLURM_DISTRIBUTION").starts_with("cyclic"))
+        options.kept.emplace_back("-mcyclic");
+    // Slurm sets this also for the site's default, and the two cannot be told apart.
+    if (const std::string plugin = step.variables.text("SLURM_MPI_TYPE"); plugin.starts_with("pmi"))
+        options.kept.push_back("--mpi=" + shell_word(plugin));
+    // On Slingshot, MPIs other than Cray's need single_node_vni in a step of one node.
+    if (const std::string network = step.variables.text("SLURM_NETWORK"); !network.empty())
+        options.kept.push_back("--network=" + shell_word(network));
+    if (binds_memory(step)) options.kept.emplace_back("--mem-bind=none");
+    const bool overcommits = count_of(layout.ranks) > layout.allocation.job_cpu_count.value_or(CpuSet::capacity);
+    if (overcommits) options.kept.emplace_back("--overcommit");
+    if (step.made_own_allocation || !overcommits) options.for_cpus = cpu_request(step, layout, holds_whole_node);
+    if (const auto count = layout.allocation.gpu_count) add_gpu_request(options, snapshot, *count, holds_whole_node);
+    cancel_inherited_options(options, snapshot, layout);
+    // srun's own --exclusive would also confine the step to one CPU a task.
+    const bool needs_salloc = step.made_own_allocation && holds_whole_node && options.for_cpus.empty();
+    append(needs_salloc ? options.for_salloc : options.kept, account_options(step));
+    if (needs_salloc) options.for_salloc.emplace_back("--exclusive");
+    return options;
+}
+
+Words account_options(const Step& step) {
+    Words options;
+    for (const auto& [name, option] : {std::pair("SLURM_JOB_ACCOUNT", "-A"), std::pair("SLURM_JOB_PARTITION", "-p")}) {
+        if (const auto value = step.variables.get(name)) append(options, {option, shell_word(*value)});
+    }
+    return options;
+}
+
+void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, const Layout& layout) {
+    const Step& step = snapshot.step;
+    // In a step without cgroups `exec` can deal the GPUs again, and Slurm 22.05 would no longer say which are the
+    // job's.
+    const bool confined = any(layout.ranks, [](const Rank& rank) { return !rank.denied_gcds.empty(); });
+    const bool has_all_gpus = layout.allocation.gpu_count == count_of(snapshot.hardware[layout.hardware].gpus);
+    const bool may_be_confined = step.size == 1 && (names_unbound_gpus(step.variables) || has_all_gpus);
+    const bool inherits_binding = passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables);
+    if (inherits_binding && (confined || may_be_confined)) options.kept.emplace_back("--gpu-bind=none");
+    if (step.made_own_allocation) return;
+    // The step lacks what `env -u` has kept from it, and the job what its script has exported.
+    for (const Environment* const variables : {&step.variables, &step.job_variables}) {
+        if (options.for_cpus.empty()) append(options.unset_variables, confining_variables(*variables));
+        // With this one srun starts as many tasks as fit the GPUs, whatever -n says.
+        if (variables->has("SLURM_NTASKS_PER_GPU")) options.unset_variables.emplace_back("SLURM_NTASKS_PER_GPU");
+    }
+    options.unset_variables = without_repeats(options.unset_variables);
+}
+
+void cancel_all_options(SrunOptions& options, int gpus) {
+    options.unset_variables = per_task_variables;
+    // The option is shorter, but with it Slurm 22.05 does not say which GPUs the step has.
+    if (options.gpus_per_node == gpus) {
+        options.kept.emplace_back("--gpu-bind=none");
+    } else {
+        append(options.unset_variables, gpu_binding_variables);
+    }
+}
+
+Words srun_words(const SrunOptions& options, int nodes, int tasks) {
+    return flattened<std::string>(
+        {leading_words(options, options.unset_variables, nodes, tasks), options.for_cpus, gpu_request(options)});
+}
+
+Words closest_srun_words(const SrunOptions& options, int nodes, int tasks, int cores) {
+    // These options override all that the job hands down but this, beside which srun refuses --gpus-per-task.
+    const auto is_refused = [](const std::string& name) { return name == "SLURM_NTASKS_PER_GPU"; };
+    Words words = leading_words(options, filtered(options.unset_variables, is_refused), nodes, tasks);
+    std::erase(words, "--gpu-bind=none");
+    append(words, {strfmt("-c{}", cores), "--threads-per-core=1", "--gpus-per-task=1", "--gpu-bind=closest"});
+    return words;
+}
+
+std::string cpu_bind_option(const std::vector<CpuSet>& masks) {
+    if (masks.empty()) return "--cpu-bind=none";
+    return "--cpu-bind=mask_cpu:" + join(mapped(masks, [](const CpuSet& mask) { return mask.hex_mask(); }), ",");
+}
+
+std::string gpus_option(GpuOption form, int count) {
+    return (form == GpuOption::gres ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
+}
+
+Words batch_header(const SrunOptions& options, int nodes, const Site& site) {
+    const Words gpus = options.gpu_option == GpuOption::gres ? Words{} : gpu_request(options);
+    const Words request = flattened<std::string>(
+        {{strfmt("--nodes={}", nodes), "--exclusive"}, gpus, {"--time=00:10:00"}, site.batch_options});
+    Words lines = mapped(request, [](const std::string& option) { return "#SBATCH " + option; });
+    lines.push_back(strfmt("# Submit with: sbatch --account={} THIS_FILE", site.account));
+    return lines;
+}
+
+Fix excluding(const Step& step, const std::vector<std::string>& hosts) {
+    if (step.launcher != Launcher::srun) return {};
+    return {{Verb::batch_option, "--exclude=" + shell_word(fold_host_list(hosts))}};
+}
+
+}  // namespace stepcheck

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "fix/action.h"
+#include "model/snapshot.h"
+
+namespace stepcheck {
+
+using Words = std::vector<std::string>;
+
+/// What an srun line has besides its counts, its binding and its program. The options are shell words.
+struct SrunOptions {
+    GpuOption gpu_option = GpuOption::gpus_per_node;
+    std::optional<int> gpus_per_node{};
+    Words kept{};             ///< Those that the line must have in any form.
+    Words for_cpus{};         ///< Those that ask for CPUs, for a form that has none of its own.
+    Words unset_variables{};  ///< Through which srun would inherit options that spoil the binding.
+    Words for_salloc{};       ///< If there are any, srun runs inside an salloc that has them.
+};
+
+/// Those that launch this step again, in the same allocation. `layout` is of the node that the binding is made for.
+SrunOptions options_to_repeat(const Snapshot& snapshot, const Layout& layout, bool holds_whole_node);
+/// Where srun made its own job: the options that name its account and partition.
+Words account_options(const Step& step);
+/// Undoes what the next srun would inherit from the job: a GPU binding, and counts of CPUs and tasks.
+void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, const Layout& layout);
+/// The same for a job that is not known, under any release of Slurm. `gpus` is how many a node has.
+void cancel_all_options(SrunOptions& options, int gpus);
+
+/// The line up to its binding.
+Words srun_words(const SrunOptions& options, int nodes, int tasks);
+/// The line up to its program, where each task has its cores and the GPU that Slurm takes for the closest.
+Words closest_srun_words(const SrunOptions& options, int nodes, int tasks, int cores);
+/// Without masks, the option that binds nothing.
+std::string cpu_bind_option(const std::vector<CpuSet>& masks);
+
+/// The option for so many GPUs on each node.
+std::string gpus_option(GpuOption form, int count);
+/// The lines that open a job script for whole nodes.
+Words batch_header(const SrunOptions& options, int nodes, const Site& site);
+/// Keeps a job off these hosts. Empty under another launcher.
+Fix excluding(const Step& step, const std::vector<std::string>& hosts);
+
+}  // namespace stepcheck
