@@ -17,7 +17,7 @@ namespace {
 
 int run(const std::vector<std::string>& words, Invocation& invocation) {
     // All ranks have the same command line, so one speaks for it. A rank that was to run a program must still fail.
-    const auto leaves_it_to_rank_0 = [&] { return read_task(invocation.environment).rank != 0; };
+    const auto leaves_it_to_rank_0 = [&] { return read_task({invocation.environment}).rank != 0; };
     try {
         std::string reply;
         if (const Command* const command = parse_arguments(words, invocation, reply)) return command->run(invocation);

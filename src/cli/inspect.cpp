@@ -32,7 +32,7 @@ bool needs_another_srun(const Snapshot& snapshot) {
 /// MODULEPATH is on a shared file system, which thousands of nodes should not be made to list.
 void add_rocm_modules(Snapshot& snapshot, const Environment& environment, const Deadline& deadline) {
     if (environment.text("MODULEPATH").empty()) return;
-    const auto modules = in_time(deadline, [&] { return available_modules(environment, "rocm"); });
+    const auto modules = in_time(deadline, [&] { return available_modules({environment}, "rocm"); });
     for (Software& software : snapshot.software)
         software.rocm_modules = modules.map_error(
             [](const WorkerFailure& failure) { return Unknown{"the search for them " + failure.how}; });
@@ -83,7 +83,7 @@ std::optional<Seconds> chosen_timeout(const Invocation& invocation) {
 
 StepOptions step_options(const Invocation& invocation) {
     ignored_ids(invocation);  // A mistyped id is refused before the step takes any time.
-    const Task task = read_task(invocation.environment);
+    const Task task = read_task({invocation.environment});
     // Flux ends a job 30 s after its first task, and without MPI the healthy nodes do not wait for the others.
     const bool hurried = task.launcher == Launcher::flux && invocation.has("no-mpi");
     StepOptions options{task, describe_step(invocation.environment, task, invocation.program_name),
@@ -119,7 +119,7 @@ int inspect_step(const Invocation& invocation, const StepOptions& options) {
 }
 
 Snapshot inspect_shell(const Invocation& invocation, StepOptions options) {
-    options.task = read_task(Environment());
+    options.task = read_task({});
     options.step = describe_step(invocation.environment, options.task, invocation.program_name);
     options.origin = Origin::shell;
     options.wants_instants = false;

@@ -84,14 +84,11 @@ int nodes_of_job(const Invocation& invocation) {
 /// No worker is started: a plan needs neither HIP nor MPI.
 PlanTarget this_host_target(const Invocation& invocation, const Site& site) {
     const Environment& environment = invocation.environment;
-    std::vector<RankReport> reports{start_report(environment, invocation.cpus, Task{})};
-    auto [hardware, layout] = combine_ranks(read_node(environment), {}, reports, read_node_tables(environment));
+    std::vector<RankReport> reports{start_report({environment}, invocation.cpus, Task{})};
+    auto [hardware, layout] =
+        combine_ranks({environment}, read_node({environment}), {}, reports, read_node_tables(environment));
     Snapshot snapshot;
-    Environment of_job = environment;
-    for (const auto& [name, value] : environment) {
-        if (name.starts_with(hidden_prefix)) of_job.set(name.substr(hidden_prefix.size()), value);
-    }
-    snapshot.step = describe_step(of_job, Task{}, "");
+    snapshot.step = describe_step(with_hidden_variables(environment), Task{}, "");
     snapshot.step.nodes = nodes_of_job(invocation);
     snapshot.site = site;
     snapshot.hardware = {std::move(hardware)};

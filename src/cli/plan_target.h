@@ -16,9 +16,6 @@ struct PlanTarget {
     bool is_for_any_job = false;  ///< True where the job that will run the line is not known.
 };
 
-/// `plan` hides from the step that it starts those of the job's variables that would confine it, behind this prefix.
-inline const std::string hidden_prefix = "STEPCHECK_JOB_";
-
 /// In order: the file that was named, the Slurm job that this process is in, the site's node, and this host.
 /// Nothing in an salloc shell on a login node, where only a step can see the job's node. Throws InputError.
 std::optional<PlanTarget> find_plan_target(const Invocation& invocation);

@@ -1,7 +1,5 @@
 #include "cli/request.h"
 
-#include "base/format.h"
-
 namespace stepcheck {
 
 std::vector<Option> request_flags() {
@@ -19,17 +17,6 @@ Request read_request(const Invocation& invocation) {
     request.gpus_per_rank = invocation.text("gpus-per-rank") == "0" ? 0 : invocation.count("gpus-per-rank", most_gpus);
     request.uses_siblings = invocation.has("smt");
     return request;
-}
-
-std::string refusal_text(const Refusal& refusal, bool with_ranks) {
-    if (!refusal.nearest) return refusal.reason;
-    const Request& request = *refusal.nearest;
-    std::string options = with_ranks ? strfmt(" --ranks-per-node {}", request.ranks) : "";
-    if (request.threads) options += strfmt(" --threads {}", *request.threads);
-    if (request.uses_siblings) options += " --smt";
-    if (request.ranks_per_gpu) options += strfmt(" --ranks-per-gpu {}", *request.ranks_per_gpu);
-    if (request.gpus_per_rank) options += strfmt(" --gpus-per-rank {}", *request.gpus_per_rank);
-    return strfmt("{}\nthe nearest that fits:{}", refusal.reason, options);
 }
 
 }  // namespace stepcheck

@@ -49,21 +49,21 @@ Host describe_host(const std::vector<RankReport>& reports, const Task& task) {
 
 }  // namespace
 
-RankReport start_report(const Environment& environment, const CpuSet& cpus, const Task& task) {
-    DeviceAccess access = read_device_access();
+RankReport start_report(const Target& target, const CpuSet& cpus, const Task& task) {
+    DeviceAccess access = read_device_access(target);
     RankReport report;
-    report.rank = read_own_rank(environment, cpus, task.local_id);
+    report.rank = read_own_rank(target, cpus, task.local_id);
     report.rank.forbidden_files = std::move(access.forbidden_files);
     report.number = report.launcher_rank = task.rank;
     report.render_minors = std::move(access.render_minors);
-    append(report.render_minors, openable_nvidia_minors());  // These stay below the 128 of the first render node.
-    if (access.restricted) report.driver_gpus = read_kfd_gpus();
+    append(report.render_minors, openable_nvidia_minors(target));  // These stay below the 128 of the first render node.
+    if (access.restricted) report.driver_gpus = read_kfd_gpus(target);
     return report;
 }
 
-NodeReading read_node(const Environment& environment) {
-    NodeReading node{read_topology().value_or(Topology{}), read_kfd_gpus(), read_allocation(environment),
-                     read_nvidia_gpus()};
+NodeReading read_node(const Target& target) {
+    NodeReading node{read_topology(target).value_or(Topology{}), read_kfd_gpus(target), read_allocation(target),
+                     read_nvidia_gpus(target)};
     node.allocation.cpuset = node.topology.allowed_cpus;
     return node;
 }
@@ -72,13 +72,13 @@ NodeTables read_node_tables(const Environment& environment, DataScope scope) {
     return {read_gpu_models(environment, scope), known_boards(environment, scope)};
 }
 
-std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<SmiGpu>& smi_gpus,
+std::pair<Hardware, Layout> combine_ranks(const Target& target, NodeReading node, const std::vector<SmiGpu>& smi_gpus,
                                           std::vector<RankReport>& reports, const NodeTables& tables) {
     std::sort(reports.begin(), reports.end(), [](const RankReport& left, const RankReport& right) {
         return std::pair(left.rank.local_id, left.number) < std::pair(right.rank.local_id, right.number);
     });
     for (const RankReport& report : reports) merge_kfd_gpus(node.driver_gpus, report.driver_gpus);
-    infer_hidden_gpus(node.driver_gpus);
+    infer_hidden_gpus(target, node.driver_gpus);
     Hardware hardware = assemble_hardware(node.topology, node.driver_gpus, smi_gpus, tables.models);
     fill_in_packages(hardware, tables.boards);
     add_nvidia_gpus(hardware, node.nvidia_gpus, mapped(reports, [](const RankReport& report) { return report.rank; }));
@@ -94,19 +94,20 @@ std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<Sm
     return {std::move(hardware), std::move(layout)};
 }
 
-NodeProbe::NodeProbe(const Environment& environment, const std::optional<App>& app, Origin origin)
-    : hardware_reader_(WorkerKind::topology, Child::fork([&](Channel& leader) {
-                           NodeReading node = read_node(environment);
-                           node.used_mib = mapped(node.topology.gpus, [](const PciGpu& gpu) {
-                               return read_used_mib(gpu.pci).value_or(-1);
+NodeProbe::NodeProbe(const Target& target, const std::optional<App>& app, Origin origin)
+    : target_(target),
+      hardware_reader_(WorkerKind::topology, Child::fork([&](Channel& leader) {
+                           NodeReading node = read_node(target);
+                           node.used_mib = mapped(node.topology.gpus, [&](const PciGpu& gpu) {
+                               return read_used_mib(target, gpu.pci).value_or(-1);
                            });
                            leader.send({pack(node)});
                        })),
       software_reader_(WorkerKind::software, Child::fork([&](Channel& leader) {
-                           leader.send({pack(read_node_tables(environment))});
-                           leader.send({pack(probe_software(environment, app, origin))});
+                           leader.send({pack(read_node_tables(target.variables))});
+                           leader.send({pack(probe_software(target, app, origin))});
                        })),
-      smi_(environment),
+      smi_(target.variables),
       app_(app) {}
 
 void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
@@ -132,7 +133,7 @@ void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
 }
 
 Snapshot NodeProbe::snapshot(std::vector<RankReport> reports, const Task& task, bool keeps_uuids) const {
-    auto [hardware, layout] = combine_ranks(node_, smi_gpus_, reports, tables_);
+    auto [hardware, layout] = combine_ranks(target_, node_, smi_gpus_, reports, tables_);
     layout.expected_ranks = task.local_size.value_or(0);
     Host host = describe_host(reports, task);
     host.gpu_used_mib = memory_in_use(hardware, smi_gpus_, node_);

@@ -20,7 +20,7 @@ struct RankReport {
 };
 
 /// A report of this process with all that needs no worker.
-RankReport start_report(const Environment& environment, const CpuSet& cpus, const Task& task);
+RankReport start_report(const Target& target, const CpuSet& cpus, const Task& task);
 
 /// The node itself, as read in one process.
 struct NodeReading {
@@ -33,7 +33,7 @@ struct NodeReading {
 };
 
 /// Without a topology, `topology` has no cores.
-NodeReading read_node(const Environment& environment);
+NodeReading read_node(const Target& target);
 
 /// What data files add to a reading: the names of GPUs, and their packages. A binding needs neither.
 struct NodeTables {
@@ -46,13 +46,13 @@ struct NodeTables {
 NodeTables read_node_tables(const Environment& environment, DataScope scope = DataScope::all);
 
 /// The hardware and the layout of a node from its reading and its ranks. Sorts `reports` by local id.
-std::pair<Hardware, Layout> combine_ranks(NodeReading node, const std::vector<SmiGpu>& smi_gpus,
+std::pair<Hardware, Layout> combine_ranks(const Target& target, NodeReading node, const std::vector<SmiGpu>& smi_gpus,
                                           std::vector<RankReport>& reports, const NodeTables& tables);
 
 /// All that only the leader of a node asks. It starts at once and runs alongside.
 class NodeProbe {
 public:
-    NodeProbe(const Environment& environment, const std::optional<App>& app, Origin origin);
+    NodeProbe(const Target& target, const std::optional<App>& app, Origin origin);
 
     /// Waits for the answers, and adds any failure to the leader's own rank.
     void finish(Rank& leader, const Deadline& deadline);
@@ -60,6 +60,7 @@ public:
     Snapshot snapshot(std::vector<RankReport> reports, const Task& task, bool keeps_uuids) const;
 
 private:
+    const Target& target_;
     Worker hardware_reader_;
     Worker software_reader_;
     SmiProbe smi_;

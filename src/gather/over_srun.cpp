@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "os/child.h"
 #include "os/files.h"
+#include "slurm/srun_line.h"
 #include "snapshot/fold.h"
 #include "snapshot/snapshot_file.h"
 
@@ -35,17 +36,6 @@ SrunOutput sort_srun_output(const std::string& text) {
         }
     }
     return output;
-}
-
-std::vector<std::string> srun_for_compute_side(const ComputeRequest& request) {
-    // The user's options come last and win. --immediate ends the wait even if srun outlives us after all.
-    const int backstop = static_cast<int>(std::min(request.timeout.count(), 86400.0)) + 10;
-    std::vector<std::string> command{"srun", "--job-name=stepcheck", "--time=2", "--mpi=none",
-                                     strfmt("--immediate={}", backstop)};
-    append(command, request.srun_options);
-    append(command, {real_path("/proc/self/exe").value_or("stepcheck"), "doctor", strfmt("--{}", compute_side_option)});
-    if (request.app) command.push_back("--app=" + *request.app);
-    return command;
 }
 
 /// Waits until srun closes its input, which is our channel, by ending. False if the deadline came first.
@@ -83,16 +73,13 @@ Fact<Snapshot> join_answers(const std::map<std::string, std::string>& texts) try
 
 }  // namespace
 
-Fact<Snapshot> ask_compute_side(const Environment& environment, const ComputeRequest& request, Output& progress) {
-    std::vector<std::string> shown_command{"srun"};
-    append(shown_command, mapped(request.srun_options, shell_word));
-    progress.line(strfmt("Waiting for a compute node from {}, for {:.4g} s at most", join(shown_command, " "),
-                         request.timeout.count()),
-                  Style::dim);
-    progress.flush();
-
+Fact<Snapshot> gather_over_srun(const Environment& environment, const SrunRequest& request, Output& progress) {
+    // The caller's options come last and win. --immediate ends the wait even if srun outlives us after all.
+    const int backstop = static_cast<int>(std::min(request.timeout.count(), 86400.0)) + 10;
+    const Words start{"srun", "--job-name=stepcheck", "--mpi=none", strfmt("--immediate={}", backstop)};
     catch_interruptions();
-    Child srun = Child::spawn(srun_for_compute_side(request), environment, SIGTERM);
+    Child srun = Child::spawn(flattened<std::string>({start, request.srun_options, {own_program()}, request.arguments}),
+                              environment, SIGTERM);
     const std::size_t shown = wait_and_relay(srun, request.deadline, progress);
     if (!srun.channel().peer_has_gone() || interrupting_signal() != 0) {
         give_job_up(srun);
@@ -110,29 +97,11 @@ Fact<Snapshot> ask_compute_side(const Environment& environment, const ComputeReq
     return unknown(shorten(join(lines, "\n"), 4000));
 }
 
-void answer_login_side(const Snapshot& snapshot, const Environment& environment) {
+void send_over_srun(const Snapshot& snapshot, int task) {
     const std::string text = replace_all(snapshot_text(snapshot), "\n", " ");
-    const int task = environment.number("SLURM_PROCID").value_or(0);
-    Output out = output_to(STDOUT_FILENO, environment);
     for (std::size_t at = 0; at < text.size(); at += side_line_length) {
-        out.raw(strfmt("{}{} {}\n", side_mark, task, text.substr(at, side_line_length)));
-        out.flush();
+        write_all(STDOUT_FILENO, strfmt("{}{} {}\n", side_mark, task, text.substr(at, side_line_length)));
     }
-}
-
-void append_compute_side(Snapshot& login, const Snapshot& compute) {
-    for (Host host : compute.hosts) {
-        host.layout += count_of(login.layouts);
-        for (int& rank : host.ranks) rank = count_of(login.hosts);
-        login.hosts.push_back(std::move(host));
-    }
-    for (Layout layout : compute.layouts) {
-        layout.hardware += count_of(login.hardware);
-        layout.software += count_of(login.software);
-        login.layouts.push_back(std::move(layout));
-    }
-    append(login.hardware, compute.hardware);
-    append(login.software, compute.software);
 }
 
 }  // namespace stepcheck

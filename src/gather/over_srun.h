@@ -1,7 +1,5 @@
 #pragma once
 
-// `doctor --compute`: one doctor on the login node starts others through srun, and reads their snapshots.
-
 #include <string>
 #include <vector>
 
@@ -11,25 +9,20 @@
 
 namespace stepcheck {
 
-/// The switch that makes `doctor` the other side.
-inline constexpr const char* compute_side_option = "as-compute-side";
+// Runs a probe on many nodes through srun, and reads their snapshots from its output.
 
-struct ComputeRequest {
+struct SrunRequest {
     std::vector<std::string> srun_options;
-    std::optional<std::string> app;
-    Seconds timeout{};  ///< As the user gave it.
+    std::vector<std::string> arguments;  ///< Those that make stepcheck probe a node and call `send_over_srun`.
+    Seconds timeout{};                   ///< As the user gave it.
     Deadline deadline;
 };
 
-/// The snapshots of the nodes that srun gives, joined. It says on `progress` that it is waiting, and passes on what
-/// srun says. At the timeout or an interruption it has srun give the job up. The reason for a failure holds srun's
-/// words.
-Fact<Snapshot> ask_compute_side(const Environment& environment, const ComputeRequest& request, Output& progress);
+/// The snapshots of the nodes that answer, folded. What srun says meanwhile goes to `progress`. At the deadline or an
+/// interruption srun gives its job or step up. The reason for a failure holds srun's words.
+Fact<Snapshot> gather_over_srun(const Environment& environment, const SrunRequest& request, Output& progress);
 
-/// Prints this node's snapshot in the form that `ask_compute_side` reads.
-void answer_login_side(const Snapshot& snapshot, const Environment& environment);
-
-/// Adds the compute nodes' hosts to the login node's snapshot, with ranks that follow on.
-void append_compute_side(Snapshot& login, const Snapshot& compute);
+/// Prints a node's snapshot. `task` is this process's number in the step.
+void send_over_srun(const Snapshot& snapshot, int task);
 
 }  // namespace stepcheck

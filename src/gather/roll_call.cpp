@@ -75,7 +75,7 @@ Message lead(Meeting& meeting, const Task& task, const Card& own, const NodeRead
     return heard;
 }
 
-Message exchange_cards(const Task& task, const Environment& environment, const Card& own,
+Message exchange_cards(const Task& task, const Target& target, const Card& own,
                        const std::function<bool(const NodeReading&)>& can_do_alone) {
     const Deadline deadline = Deadline::after(Seconds{own.timeout});
     // A guest must not leave while the leader still counts it.
@@ -83,21 +83,21 @@ Message exchange_cards(const Task& task, const Environment& environment, const C
     do {
         Meeting meeting(task.key + "/exec", std::nullopt);
         if (meeting.is_leader()) {
-            const NodeReading node = read_node(environment);
+            const NodeReading node = read_node(target);
             return lead(meeting, task, own, node, can_do_alone(node), deadline);
         }
         Card card = own;
         card.timeout = deadline.remaining().count();
         if (const std::optional<Message> heard = meeting.ask({pack(card)}, reply)) return *heard;
     } while (!deadline.passed());  // The leader has died, or had just finished.
-    return {pack(own), pack(read_node(environment))};
+    return {pack(own), pack(read_node(target))};
 }
 
 }  // namespace
 
-Roll call_roll(const Task& task, const Environment& environment, const Card& own,
+Roll call_roll(const Task& task, const Target& target, const Card& own,
                const std::function<bool(const NodeReading&)>& can_do_alone) {
-    Message heard = exchange_cards(task, environment, own, can_do_alone);
+    Message heard = exchange_cards(task, target, own, can_do_alone);
     const auto node = unpack<NodeReading>(heard.back());
     heard.pop_back();
     std::vector<Card> cards = mapped(heard, unpack<Card>);

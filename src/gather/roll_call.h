@@ -1,18 +1,18 @@
 #pragma once
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "gather/node.h"
+#include "plan/plan.h"
 
 namespace stepcheck {
 
 /// What a rank of `stepcheck exec` tells the others on its node.
 struct Card {
     RankReport report;
-    std::vector<std::string> request;  ///< Its options, in any form that is equal for equal ones.
-    double timeout = 0;                ///< The seconds that it will wait at most.
+    Request request;
+    double timeout = 0;  ///< The seconds that it will wait at most.
     STEPCHECK_RECORD(Card, report, request, timeout)
 };
 
@@ -27,7 +27,7 @@ struct Roll {
 /// like this one has a good place without the others. While all that have come are such, it waits one second at most.
 /// Where the launcher gives no count, a whole roll has at least Task::fewest_local, and no rank has come for a
 /// moment.
-Roll call_roll(const Task& task, const Environment& environment, const Card& own,
+Roll call_roll(const Task& task, const Target& target, const Card& own,
                const std::function<bool(const NodeReading&)>& can_do_alone);
 
 }  // namespace stepcheck

@@ -20,17 +20,17 @@ int rank_count(const Snapshot& snapshot) {
 class Supervisor {
 public:
     Supervisor(const Environment& environment, const CpuSet& cpus, const StepOptions& options)
-        : environment_(environment),
+        : target_{environment},
           options_(options),
           task_(options.task),
           schedule_(options.schedule),
-          own_(start_report(environment, cpus, task_)),
+          own_(start_report(target_, cpus, task_)),
           libraries_(choose_libraries_in_time()),
           meeting_(task_.key, task_.local_size),
           mpi_(environment, task_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
           gpu_(environment, libraries_.gpu),
           openmp_(environment, options.wants_instants) {
-        if (meeting_.is_leader()) node_.emplace(environment, libraries_.app, options.origin);
+        if (meeting_.is_leader()) node_.emplace(target_, libraries_.app, options.origin);
     }
 
     void probe() {
@@ -105,7 +105,7 @@ private:
     Libraries choose_libraries_in_time() {
         const auto choose = [&](const std::optional<std::string>& app, int attempt) {
             return in_time(schedule_.libraries(attempt),
-                           [&] { return choose_libraries(environment_, app, options_.uses_mpi); });
+                           [&] { return choose_libraries(target_, app, options_.uses_mpi); });
         };
         auto libraries = choose(options_.app, 0);
         if (libraries) return *libraries;
@@ -113,15 +113,14 @@ private:
         if (options_.app) libraries = choose(std::nullopt, 1);
         if (!libraries) {
             why_no_mpi_ = "the search for its library " + libraries.error().how;
-            libraries = Libraries{std::nullopt, choose_gpu_runtime(environment_, std::nullopt), {}};
+            libraries = Libraries{std::nullopt, choose_gpu_runtime(target_, std::nullopt), {}};
         }
         if (options_.app) libraries->app.emplace().path = *options_.app;
         return *libraries;
     }
 
     Snapshot lead(int round) {
-        if (!node_)
-            node_.emplace(environment_, libraries_.app, options_.origin).finish(own_.rank, schedule_.meeting(round));
+        if (!node_) node_.emplace(target_, libraries_.app, options_.origin).finish(own_.rank, schedule_.meeting(round));
         // Each rank joins before it starts MPI, so after MPI_Init nobody is still to come. One that comes all the same
         // leads a meeting of its own, and the parts are put together later.
         const bool all_have_come = round == 0 && mpi_.rank();
@@ -135,7 +134,7 @@ private:
         return node_->snapshot(std::move(reports), task_, options_.wants_instants);
     }
 
-    const Environment& environment_;
+    const Target target_;
     const StepOptions& options_;
     const Task& task_;
     const Schedule& schedule_;

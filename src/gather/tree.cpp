@@ -10,9 +10,9 @@ namespace {
 
 constexpr int fan_in = 64;
 
-int parent_of(int rank) { return (rank - 1) / fan_in; }
+int parent_in_tree(int rank) { return (rank - 1) / fan_in; }
 
-int depth_of(int rank) { return rank == 0 ? 0 : 1 + depth_of(parent_of(rank)); }
+int depth_of(int rank) { return rank == 0 ? 0 : 1 + depth_of(parent_in_tree(rank)); }
 
 int child_count(int rank, int size) {
     return static_cast<int>(std::clamp<long>(size - 1 - long{rank} * fan_in, 0, fan_in));
@@ -27,14 +27,14 @@ Snapshot gather_over_tree(Relay& relay, int rank, int size, Snapshot part, const
     for (int awaited = child_count(rank, size); awaited > 0 || (rank == 0 && folder.rank_count() < size);) {
         const auto message = relay.receive(deadline);
         if (!message) break;
-        if (parent_of(message->first) == rank) --awaited;
+        if (parent_in_tree(message->first) == rank) --awaited;
         folder.add(unpack_snapshot(message->second));
     }
     Snapshot folded = std::move(folder).finish();
     if (rank == 0) return folded;
 
     const std::string bytes = pack_snapshot(folded);
-    const int parent = parent_of(rank);
+    const int parent = parent_in_tree(rank);
     const bool handed_on = relay.send(parent, bytes, parent == 0 ? schedule.root() : schedule.parent()) ||
                            (parent != 0 && !bytes.empty() && relay.send(0, bytes, schedule.root()));
     return handed_on ? Snapshot{} : folded;

@@ -67,10 +67,6 @@ std::string read_input_file(const std::string& path, std::size_t limit) {
     return std::move(*content);
 }
 
-Fact<std::string> read_value(const std::string& path) {
-    return read_file(path).map([](const std::string& content) { return std::string(trim(content)); });
-}
-
 bool write_all(int descriptor, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
@@ -123,16 +119,13 @@ Fact<std::string> real_path(const std::string& path) {
     return std::string(resolved.data());
 }
 
-std::string install_prefix() { return directory_name(directory_name(real_path("/proc/self/exe").value_or("."))); }
-
-bool is_runnable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0 && !is_directory(path); }
-
-std::string find_on_path(const Environment& environment, const std::string& name) {
-    for (const std::string& directory : environment.list("PATH")) {
-        std::string path = directory + "/" + name;
-        if (is_runnable(path)) return path;
-    }
-    return "";
+std::optional<std::string> read_link(const std::string& path) {
+    std::array<char, PATH_MAX> link{};
+    return ::readlink(path.c_str(), link.data(), link.size() - 1) < 0 ? std::nullopt : std::optional(link.data());
 }
+
+std::string own_program() { return real_path("/proc/self/exe").value_or("stepcheck"); }
+
+std::string install_prefix() { return directory_name(directory_name(own_program())); }
 
 }  // namespace stepcheck

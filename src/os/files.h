@@ -17,8 +17,6 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
 Fact<std::string> read_file(const std::string& path, std::size_t limit = mebibyte);
 /// The same for a file that the user named. Throws InputError.
 std::string read_input_file(const std::string& path, std::size_t limit);
-/// A one-line file as in /sys, without the white space around it.
-Fact<std::string> read_value(const std::string& path);
 
 /// Puts `content` in place of a regular file, whole or not at all. Throws InputError, and then leaves what was there.
 void replace_file(const std::string& path, std::string_view content);
@@ -36,12 +34,11 @@ bool path_exists(const std::string& path);
 bool is_directory(const std::string& path);
 /// The path without symbolic links.
 Fact<std::string> real_path(const std::string& path);
+/// Where a symbolic link leads. Nothing, with errno set, for anything else.
+std::optional<std::string> read_link(const std::string& path);
 
+std::string own_program();
 /// The directory above the one that holds this program: the build tree or the installation.
 std::string install_prefix();
-
-bool is_runnable(const std::string& path);
-/// The program that a shell would run for `name`. Empty if there is none.
-std::string find_on_path(const Environment& environment, const std::string& name);
 
 }  // namespace stepcheck

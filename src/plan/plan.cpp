@@ -117,4 +117,15 @@ Flaws count_flaws(const Hardware& hardware, const std::vector<Placement>& ranks)
     return flaws;
 }
 
+std::string refusal_text(const Refusal& refusal, bool with_ranks) {
+    if (!refusal.nearest) return refusal.reason;
+    const Request& request = *refusal.nearest;
+    std::string options = with_ranks ? strfmt(" --ranks-per-node {}", request.ranks) : "";
+    if (request.threads) options += strfmt(" --threads {}", *request.threads);
+    if (request.uses_siblings) options += " --smt";
+    if (request.ranks_per_gpu) options += strfmt(" --ranks-per-gpu {}", *request.ranks_per_gpu);
+    if (request.gpus_per_rank) options += strfmt(" --gpus-per-rank {}", *request.gpus_per_rank);
+    return strfmt("{}\nthe nearest that fits:{}", refusal.reason, options);
+}
+
 }  // namespace stepcheck

@@ -16,6 +16,7 @@ struct Request {
     std::optional<int> gpus_per_rank{};  ///< By default an equal share, and at least one. Zero for a job without GPUs.
     std::optional<int> ranks_per_gpu{};  ///< Uses only as many GPUs as this takes.
     bool uses_siblings = false;          ///< Whether threads may share a core.
+    STEPCHECK_RECORD(Request, ranks, threads, gpus_per_rank, ranks_per_gpu, uses_siblings)
 };
 
 struct Placement {
@@ -54,5 +55,8 @@ std::optional<Refusal> refuse_gpus(int gpus, const Request& request);
 
 /// An equal share of the GPUs, and at least one where there are any.
 inline int usual_gpu_share(int gpus, int ranks) { return std::min(gpus, std::max(gpus / ranks, 1)); }
+
+/// The reason, and on a second line the nearest request that fits.
+std::string refusal_text(const Refusal& refusal, bool with_ranks);
 
 }  // namespace stepcheck

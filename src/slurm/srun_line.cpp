@@ -8,6 +8,8 @@
 namespace stepcheck {
 namespace {
 
+const std::string hidden_prefix = "STEPCHECK_JOB_";
+
 /// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
 /// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
 Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node) {
@@ -147,6 +149,27 @@ Words batch_header(const SrunOptions& options, int nodes, const Site& site) {
 Fix excluding(const Step& step, const std::vector<std::string>& hosts) {
     if (step.launcher != Launcher::srun) return {};
     return {{Verb::batch_option, "--exclude=" + shell_word(fold_host_list(hosts))}};
+}
+
+Words whole_node_step(Environment& environment) {
+    // The controller holds each task to the job's --gpus-per-task, whatever srun asks.
+    const int tasks =
+        gpus_per_task(environment) ? count_for_node(environment.text("SLURM_TASKS_PER_NODE"), 0).value_or(1) : 1;
+    const Words counts{"SLURM_NTASKS_PER_NODE", "SLURM_GPUS"};
+    for (const auto& [name, value] :
+         environment.only(flattened<std::string>({counts, per_task_variables, gpu_binding_variables}))) {
+        environment.set(hidden_prefix + name, value);
+        environment.unset(name);
+    }
+    return {"srun", "-N1", strfmt("-n{}", tasks), "--overlap", "--cpu-bind=none", "--mpi=none"};
+}
+
+Environment with_hidden_variables(const Environment& environment) {
+    Environment of_job = environment;
+    for (const auto& [name, value] : environment) {
+        if (name.starts_with(hidden_prefix)) of_job.set(name.substr(hidden_prefix.size()), value);
+    }
+    return of_job;
 }
 
 }  // namespace stepcheck

@@ -40,4 +40,9 @@ Words batch_header(const SrunOptions& options, int nodes, const Site& site);
 /// Keeps a job off these hosts. Empty under another launcher.
 Fix excluding(const Step& step, const std::vector<std::string>& hosts);
 
+/// The start of a step that is given all that the job has on its first node. The job's variables that would confine it
+/// are hidden in `environment`, and `with_hidden_variables` brings them back.
+Words whole_node_step(Environment& environment);
+Environment with_hidden_variables(const Environment& environment);
+
 }  // namespace stepcheck

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <cstring>
@@ -110,9 +109,9 @@ std::optional<int> descriptor_behind(const std::string& path, const OwnStreams& 
     std::string name = path;
     for (int links = 0; links < most_links; ++links) {
         if (descriptors && real_path(directory_name(name)) == descriptors) return to_int(base_name(name));
-        std::array<char, PATH_MAX> target{};
-        if (::readlink(name.c_str(), target.data(), target.size() - 1) < 0) break;
-        name = (target[0] == '/' ? "" : directory_name(name) + "/") + target.data();
+        const std::optional<std::string> link = read_link(name);
+        if (!link) break;
+        name = (link->starts_with('/') ? "" : directory_name(name) + "/") + *link;
     }
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0) return std::nullopt;

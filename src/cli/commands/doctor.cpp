@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/lists.h"
 #include "cli/inspect.h"
 #include "cli/present.h"
@@ -8,22 +9,36 @@
 #include "gather/over_srun.h"
 #include "os/files.h"
 #include "probe/software/rocm_tables.h"
+#include "snapshot/fold.h"
 
 namespace stepcheck {
 namespace {
 
+/// The switch that makes `doctor` the other side of --compute.
+constexpr const char* compute_side_option = "as-compute-side";
+
 Snapshot inspect_side(const Invocation& invocation, const StepOptions& options, Side side) {
     Snapshot snapshot = inspect_shell(invocation, options);
     snapshot.software.front().side = side;
+    snapshot.hosts.front().ranks = {side == Side::login ? 0 : options.task.rank + 1};
     return snapshot;
 }
 
 int compare_with_compute(const Invocation& invocation, const StepOptions& options) {
-    const ComputeRequest request{invocation.passed_on, invocation.text("app"), options.timeout, options.schedule.end()};
-    Snapshot snapshot = inspect_side(invocation, options, Side::login);
+    SrunRequest request{
+        {"--time=2"}, {"doctor", strfmt("--{}", compute_side_option)}, options.timeout, options.schedule.end()};
+    append(request.srun_options, invocation.passed_on);
+    if (options.app) request.arguments.push_back("--app=" + *options.app);
+    Folder sides;
+    sides.add(inspect_side(invocation, options, Side::login));
     Output progress = output_to(STDERR_FILENO, invocation.environment);
-    const Fact<Snapshot> compute = ask_compute_side(invocation.environment, request, progress);
-    if (compute) append_compute_side(snapshot, *compute);
+    const std::string srun = join(flattened<std::string>({{"srun"}, mapped(invocation.passed_on, shell_word)}), " ");
+    progress.line(strfmt("Waiting for a compute node from {}, for {:.4g} s at most", srun, options.timeout.count()),
+                  Style::dim);
+    progress.flush();
+    const Fact<Snapshot> compute = gather_over_srun(invocation.environment, request, progress);
+    if (compute) sides.add(*compute);
+    Snapshot snapshot = std::move(sides).finish();
     const int status = present_shell(snapshot, invocation, options);
     if (!compute) throw InputError("--compute: " + compute.error().reason);
     return status;
@@ -43,7 +58,7 @@ int run_doctor(const Invocation& invocation) {
     if (options.task.local_id != 0) return 0;  // One task speaks for each node.
     if (invocation.has(compute_side_option)) {
         options.check_input = nullptr;  // The login side has the profile.
-        answer_login_side(inspect_side(invocation, options, Side::compute), invocation.environment);
+        send_over_srun(inspect_side(invocation, options, Side::compute), options.task.rank);
         return 0;
     }
     Snapshot snapshot = inspect_shell(invocation, options);

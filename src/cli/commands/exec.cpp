@@ -5,10 +5,11 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "cli/exec_place.h"
+#include "cli/inspect.h"
 #include "cli/request.h"
+#include "cli/user_files.h"
+#include "gather/exec_place.h"
 #include "os/affinity.h"
-#include "os/child.h"
 #include "slurm/variables.h"
 
 namespace stepcheck {
@@ -37,7 +38,13 @@ int run_exec(const Invocation& invocation) {
     if (invocation.passed_on.empty()) throw UsageError("exec needs a program: stepcheck exec -- PROGRAM [ARGUMENT...]");
     // Our children need the default, and the program inherits what we were given.
     const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-    const Place place = find_place(invocation);
+    const Target self{invocation.environment};
+    const Task task = read_task(self);
+    const Seconds timeout = chosen_timeout(invocation).value_or(Seconds{20});
+    const PlaceRequest wanted{read_request(invocation), task,
+                              chosen_site(invocation, Deadline::after(timeout), task.rank == 0), timeout,
+                              [&](const std::string& text) { invocation.warn(text); }};
+    const Place place = find_place(self, invocation.cpus, wanted);
     std::signal(SIGCHLD, on_child);
     return become_program(invocation, place);
 }

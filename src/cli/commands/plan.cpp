@@ -16,7 +16,6 @@
 #include "os/files.h"
 #include "plan/planned_step.h"
 #include "probe/process/launcher.h"
-#include "slurm/releases.h"
 #include "slurm/variables.h"
 
 namespace stepcheck {
@@ -28,28 +27,10 @@ constexpr int most_planned_nodes = 100'000;
 /// Runs this same command as a step that is given all that the job has on its first node.
 int plan_in_a_step(const Invocation& invocation) {
     Environment environment = invocation.environment;
-    // The controller holds each task to the job's --gpus-per-task, whatever srun asks. Only the first task speaks.
-    const int tasks = gpus_per_task(environment.only({"SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK"}))
-                          ? count_for_node(environment.text("SLURM_TASKS_PER_NODE"), 0).value_or(1)
-                          : 1;
-    std::vector<std::string> command{"srun",
-                                     "-N1",
-                                     strfmt("-n{}", tasks),
-                                     "--overlap",
-                                     "--cpu-bind=none",
-                                     "--mpi=none",
-                                     real_path("/proc/self/exe").value_or("stepcheck"),
-                                     "plan",
-                                     "--nodes=" + environment.get("SLURM_JOB_NUM_NODES").value_or("1")};
+    Words command = whole_node_step(environment);
+    append(command, {own_program(), "plan", strfmt("--nodes={}", slurm_job_nodes(environment))});
     for (const auto& [name, values] : invocation.options) {
         command.push_back(name == "smt" ? "--smt" : strfmt("--{}={}", name, values.back()));
-    }
-    std::vector<std::string> hidden{"SLURM_NTASKS_PER_NODE", "SLURM_GPUS"};
-    append(hidden, per_task_variables);
-    append(hidden, gpu_binding_variables);
-    for (const std::string& name : hidden) {
-        if (const auto value = environment.get(name)) environment.set(hidden_prefix + name, *value);
-        environment.unset(name);
     }
     ::execvpe("srun", exec_arguments(command).data(), exec_arguments(environment.assignments()).data());
     throw InputError(strfmt("cannot run srun to look at this job's node: {}", std::strerror(errno)));
@@ -89,7 +70,7 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
 }
 
 int run_plan(const Invocation& invocation) {
-    if (read_task(invocation.environment).rank != 0) return 0;
+    if (read_task({invocation.environment}).rank != 0) return 0;
     const std::optional<PlanTarget> target = find_plan_target(invocation);
     if (!target) return plan_in_a_step(invocation);
     const auto plan = make_plan(target->hardware, target->resources, plan_request(invocation, *target));

@@ -3,10 +3,7 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/lists.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "os/files.h"
 
 namespace stepcheck {
 namespace {
@@ -28,9 +25,9 @@ private:
     std::string text_;
 };
 
-std::vector<int> numbered_entries(const std::string& directory, std::string_view prefix = "") {
+std::vector<int> numbered_entries(const Target& target, const std::string& directory, std::string_view prefix = "") {
     std::vector<int> numbers;
-    for (const std::string& name : list_directory(directory)) {
+    for (const std::string& name : target.list(directory)) {
         if (!name.starts_with(prefix)) continue;
         if (const std::optional<int> number = to_int(name.substr(prefix.size()))) numbers.push_back(*number);
     }
@@ -51,10 +48,11 @@ KfdGpu gpu_from(const Properties& properties) {
     return gpu;
 }
 
-void read_links(KfdGpu& gpu, const std::string& directory, const std::map<int, int>& gcd_of_node) {
+void read_links(const Target& target, KfdGpu& gpu, const std::string& directory,
+                const std::map<int, int>& gcd_of_node) {
     constexpr int xgmi = 11;
-    for (const int index : numbered_entries(directory)) {
-        const Fact<std::string> text = read_file(strfmt("{}/{}/properties", directory, index));
+    for (const int index : numbered_entries(target, directory)) {
+        const Fact<std::string> text = target.read(strfmt("{}/{}/properties", directory, index));
         if (!text) continue;
         const Properties link(*text);
         const auto peer = gcd_of_node.find(link.number("node_to"));
@@ -68,12 +66,12 @@ void read_links(KfdGpu& gpu, const std::string& directory, const std::map<int, i
 }
 
 /// A render node of the amdgpu driver. Those of further partitions hang off a platform device, and follow the first.
-std::vector<KfdGpu> read_render_nodes() {
+std::vector<KfdGpu> read_render_nodes(const Target& target) {
     std::vector<KfdGpu> nodes;
-    for (const int minor : numbered_entries("/sys/class/drm", "renderD")) {
-        const std::string device = real_path(strfmt("/sys/class/drm/renderD{}/device", minor)).value_or("");
+    for (const int minor : numbered_entries(target, "/sys/class/drm", "renderD")) {
+        const std::string device = target.real_path(strfmt("/sys/class/drm/renderD{}/device", minor)).value_or("");
         const auto hex_value = [&](const char* file) {
-            return to_unsigned(replace_all(read_value(device + file).value_or(""), "0x", ""), 16).value_or(0);
+            return to_unsigned(replace_all(target.value(device + file).value_or(""), "0x", ""), 16).value_or(0);
         };
         KfdGpu node;
         if (const Fact<PciAddress> address = PciAddress::parse(base_name(device))) {
@@ -95,18 +93,19 @@ std::vector<KfdGpu> read_render_nodes() {
 
 }  // namespace
 
-std::vector<KfdGpu> read_kfd_gpus(const std::string& directory) {
+std::vector<KfdGpu> read_kfd_gpus(const Target& target, const std::string& directory) {
     std::vector<KfdGpu> gpus;
     std::map<int, int> gcd_of_node;
-    for (const int node : numbered_entries(directory + "/nodes")) {
+    for (const int node : numbered_entries(target, directory + "/nodes")) {
         // Only GPU nodes are ever denied.
-        const Fact<std::string> text = read_file(strfmt("{}/nodes/{}/properties", directory, node));
+        const Fact<std::string> text = target.read(strfmt("{}/nodes/{}/properties", directory, node));
         if (text && Properties(*text).wide("simd_count") == 0) continue;
         gcd_of_node[node] = count_of(gpus);
         gpus.push_back(text ? gpu_from(Properties(*text)) : KfdGpu{});
     }
     for (const auto& [node, gcd] : gcd_of_node) {
-        if (gpus[gcd].readable) read_links(gpus[gcd], strfmt("{}/nodes/{}/io_links", directory, node), gcd_of_node);
+        if (gpus[gcd].readable)
+            read_links(target, gpus[gcd], strfmt("{}/nodes/{}/io_links", directory, node), gcd_of_node);
     }
     return gpus;
 }
@@ -117,9 +116,9 @@ void merge_kfd_gpus(std::vector<KfdGpu>& gpus, const std::vector<KfdGpu>& other)
     }
 }
 
-void infer_hidden_gpus(std::vector<KfdGpu>& gpus) {
+void infer_hidden_gpus(const Target& target, std::vector<KfdGpu>& gpus) {
     if (all(gpus, [](const KfdGpu& gpu) { return gpu.readable; })) return;
-    std::vector<KfdGpu> nodes = read_render_nodes();
+    std::vector<KfdGpu> nodes = read_render_nodes(target);
     // A GPU that can be partitioned has render nodes for the most partitions, whatever its mode.
     const int devices = count_of(indices_where(nodes, [](const KfdGpu& node) { return node.location.function == 0; }));
     const auto partitions = static_cast<unsigned>(count_of(gpus) / std::max(devices, 1));

@@ -6,6 +6,7 @@
 
 #include "base/pci_address.h"
 #include "base/record.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -33,13 +34,13 @@ struct KfdGpu {
 
 inline constexpr const char* kfd_topology_directory = "/sys/class/kfd/kfd/topology";
 
-std::vector<KfdGpu> read_kfd_gpus(const std::string& directory = kfd_topology_directory);
+std::vector<KfdGpu> read_kfd_gpus(const Target& target, const std::string& directory = kfd_topology_directory);
 
 /// Fills the gaps in `gpus` with what another process could read.
 void merge_kfd_gpus(std::vector<KfdGpu>& gpus, const std::vector<KfdGpu>& other);
 
 /// Fills the gaps from the render nodes in /sys/class/drm, which no cgroup hides. The driver adds a GPU to both lists
 /// at once, so they are in one order. Does nothing unless the counts and all GPUs that could be read bear that out.
-void infer_hidden_gpus(std::vector<KfdGpu>& gpus);
+void infer_hidden_gpus(const Target& target, std::vector<KfdGpu>& gpus);
 
 }  // namespace stepcheck

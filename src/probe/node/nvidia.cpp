@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "os/files.h"
-
 namespace stepcheck {
 namespace {
 
@@ -26,13 +24,13 @@ Gpu& nvidia_gpu_at(std::vector<Gpu>& gpus, const PciAddress& address) {
 
 }  // namespace
 
-bool has_nvidia_driver() { return path_exists("/dev/nvidiactl"); }
+bool has_nvidia_driver(const Target& target) { return target.exists("/dev/nvidiactl"); }
 
-std::vector<NvidiaGpu> read_nvidia_gpus(const std::string& directory) {
+std::vector<NvidiaGpu> read_nvidia_gpus(const Target& target, const std::string& directory) {
     std::vector<NvidiaGpu> gpus;
-    for (const std::string& name : list_directory(directory)) {
+    for (const std::string& name : target.list(directory)) {
         const Fact<PciAddress> address = PciAddress::parse(name);
-        const Fact<std::string> information = read_file(directory + "/" + name + "/information");
+        const Fact<std::string> information = target.read(directory + "/" + name + "/information");
         if (!address || !information) continue;
         const std::string uuid = information_field(*information, "GPU UUID");
         // Until a GPU has been started, the driver writes question marks.
@@ -42,13 +40,13 @@ std::vector<NvidiaGpu> read_nvidia_gpus(const std::string& directory) {
     return gpus;
 }
 
-std::vector<int> openable_nvidia_minors() {
+std::vector<int> openable_nvidia_minors(const Target& target) {
     std::vector<int> minors;
-    if (!has_nvidia_driver()) return minors;
+    if (!has_nvidia_driver(target)) return minors;
     constexpr std::string_view prefix = "nvidia";
-    for (const std::string& name : list_directory("/dev")) {
+    for (const std::string& name : target.list("/dev")) {
         const std::optional<int> minor = name.starts_with(prefix) ? to_int(name.substr(prefix.size())) : std::nullopt;
-        if (minor && ::access(("/dev/" + name).c_str(), R_OK | W_OK) == 0) minors.push_back(*minor);
+        if (minor && ::access(target.outside("/dev/" + name).c_str(), R_OK | W_OK) == 0) minors.push_back(*minor);
     }
     return minors;
 }

@@ -1,12 +1,10 @@
 #include "probe/node/smi.h"
 
-#include "os/files.h"
-
 namespace stepcheck {
 
-std::optional<int> read_used_mib(const PciAddress& pci) {
+std::optional<int> read_used_mib(const Target& target, const PciAddress& pci) {
     const auto used =
-        to_unsigned(read_value("/sys/bus/pci/devices/" + to_string(pci) + "/mem_info_vram_used").value_or(""));
+        to_unsigned(target.value("/sys/bus/pci/devices/" + to_string(pci) + "/mem_info_vram_used").value_or(""));
     return used ? std::optional(static_cast<int>(*used / mebibyte)) : std::nullopt;
 }
 

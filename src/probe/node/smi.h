@@ -1,12 +1,13 @@
 #pragma once
 
+#include "probe/target.h"
 #include "probe/worker_process.h"
 #include "worker/orders.h"
 
 namespace stepcheck {
 
 /// The memory in use on a device, from the file that rocm-smi reads, for those that a cgroup keeps from it.
-std::optional<int> read_used_mib(const PciAddress& pci);
+std::optional<int> read_used_mib(const Target& target, const PciAddress& pci);
 
 /// Asks rocm-smi-lib about the GPUs that this process's cgroup allows. It starts at once and runs alongside.
 class SmiProbe {

@@ -7,8 +7,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/lists.h"
-#include "os/files.h"
 
 namespace stepcheck {
 namespace {
@@ -166,9 +164,10 @@ Topology describe_topology(const Hwloc& hwloc) {
 
 }  // namespace
 
-Fact<Topology> read_topology() {
+Fact<Topology> read_topology(const Target& target) {
     // hwloc would make up one domain with a core for each hardware thread, and every binding would pass.
-    if (list_directory("/sys/devices/system/cpu").empty()) return unknown("/sys/devices/system/cpu cannot be read");
+    if (target.list("/sys/devices/system/cpu").empty()) return unknown("/sys/devices/system/cpu cannot be read");
+    if (!target.root.empty()) ::setenv("HWLOC_FSROOT", target.root.c_str(), 1);
     const Hwloc hwloc = start_hwloc();
     if (hwloc_topology_load(hwloc.get()) != 0) return unknown("hwloc could not describe this node");
     return describe_topology(hwloc);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/hardware.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -31,7 +32,7 @@ struct Topology {
 };
 
 /// This node, with the CPUs that the cgroup leaves out. It changes this process's HWLOC_ variables.
-Fact<Topology> read_topology();
+Fact<Topology> read_topology(const Target& target);
 
 /// The node in the XML that lstopo writes. `name` is for the InputError that refuses other text.
 Topology parse_topology(const std::string& text, const std::string& name);

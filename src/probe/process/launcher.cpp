@@ -1,13 +1,11 @@
 #include "probe/process/launcher.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 
 #include "base/format.h"
-#include "os/descriptor.h"
 #include "probe/process/process.h"
 #include "slurm/variables.h"
 
@@ -87,27 +85,26 @@ std::optional<int> first_number(const Environment& environment, const std::vecto
     return std::nullopt;
 }
 
-bool has_controlling_terminal() {
-    return static_cast<bool>(Descriptor(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
-}
+int id_of(const Target& target) { return target.process == Target::own_process ? ::getpid() : target.process; }
 
 /// A shell in a job has the variables of the launch that started it, and is not a rank.
-bool launched_by(const Environment& environment, const LauncherVariables& launcher) {
-    if (!environment.has(launcher.sign) || !first_number(environment, launcher.rank)) return false;
+bool launched_by(const Target& target, const LauncherVariables& launcher) {
+    if (!target.variables.has(launcher.sign) || !first_number(target.variables, launcher.rank)) return false;
     // Job scripts export RANK and WORLD_SIZE too, but seldom the size of a node.
     if (launcher.name == Launcher::torchrun)
-        return environment.has("TORCHELASTIC_RUN_ID") || first_number(environment, launcher.local_size);
+        return target.variables.has("TORCHELASTIC_RUN_ID") || first_number(target.variables, launcher.local_size);
     if (launcher.name == Launcher::srun) {
         // The batch and interactive steps have ids past the range of an int. Under --pty only the first task has a
         // shell; an srun typed there passes SLURM_PTY_PORT on, but its tasks have no terminal.
-        const bool typed_in_shell = environment.has("SLURM_PTY_PORT") &&
-                                    environment.number("SLURM_TASK_PID") != ::getpid() && has_controlling_terminal();
-        return first_number(environment, {"SLURM_STEP_ID"}) && !typed_in_shell;
+        const bool typed_in_shell = target.variables.has("SLURM_PTY_PORT") &&
+                                    target.variables.number("SLURM_TASK_PID") != id_of(target) &&
+                                    has_controlling_terminal(target);
+        return first_number(target.variables, {"SLURM_STEP_ID"}) && !typed_in_shell;
     }
     // Slurm's and Flux's Cray plugins set PALS's variables too.
-    const std::string slurm_step = environment.text("SLURM_JOB_ID") + "." + environment.text("SLURM_STEP_ID");
+    const std::string slurm_step = target.variables.text("SLURM_JOB_ID") + "." + target.variables.text("SLURM_STEP_ID");
     return launcher.name != Launcher::pals ||
-           (environment.text("PALS_APID") != slurm_step && !environment.has("FLUX_URI"));
+           (target.variables.text("PALS_APID") != slurm_step && !target.variables.has("FLUX_URI"));
 }
 
 using Candidates = std::vector<const LauncherVariables*>;
@@ -121,41 +118,43 @@ bool only_copies_another(const Environment& environment, const Candidates& candi
 }
 
 /// A launcher passes on the variables of the one that started it. Its own are the first that an ancestor lacks.
-const LauncherVariables* innermost(const Environment& environment, const Candidates& candidates) {
+const LauncherVariables* innermost(const Target& target, const Candidates& candidates) {
     constexpr int most_ancestors = 64;
-    int process = ::getpid();
+    Target ancestor{.process = id_of(target)};
     for (int depth = 0; depth < most_ancestors && candidates.size() > 1; ++depth) {
-        const int parent = parent_of_process(process);
-        const Environment theirs = initial_environment_of(parent);
+        const Target parent = Target::of_process(parent_of(ancestor));
         Candidates fresh = candidates;
         std::erase_if(fresh, [&](const LauncherVariables* launcher) {
-            const auto is_same = [&](const char* name) { return theirs.get(name) == environment.get(name); };
+            const auto is_same = [&](const char* name) {
+                return parent.variables.get(name) == target.variables.get(name);
+            };
             return is_same(launcher->sign) && all(launcher->rank, is_same) && all(launcher->size, is_same);
         });
         // srun and Flux start tasks from a daemon, so there all variables are new.
         const auto size_of = [&](const LauncherVariables* launcher) {
-            return first_number(environment, launcher->size);
+            return first_number(target.variables, launcher->size);
         };
         for (const LauncherVariables* const launcher : fresh) {
             const bool started_it =
                 launcher->name == Launcher::srun
-                    ? environment.number("SLURM_TASK_PID") == process
-                    : launcher->name == Launcher::flux && process_name(parent).starts_with("flux-shell");
+                    ? target.variables.number("SLURM_TASK_PID") == ancestor.process
+                    : launcher->name == Launcher::flux && parent.process_file("comm").starts_with("flux-shell");
             if (started_it && size_of(launcher) != size_of(fresh.front())) return launcher;
         }
         if (!fresh.empty()) return fresh.front();
-        process = parent;
+        ancestor = parent;
     }
     return candidates.front();
 }
 
 /// Hydra names its job in no variable. Its proxy made our PMI socket, and is there even if a wrapper script forked us.
-int launching_process(const Environment& environment) {
+int launching_process(const Target& target) {
     ucred peer{};
     socklen_t size = sizeof peer;
     const bool known =
-        ::getsockopt(environment.number("PMI_FD").value_or(-1), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
-    return known ? peer.pid : ::getppid();
+        target.process == Target::own_process &&
+        ::getsockopt(target.variables.number("PMI_FD").value_or(-1), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    return known ? peer.pid : parent_of(target);
 }
 
 std::optional<int> tasks_on_this_node(const Environment& environment) {
@@ -165,7 +164,7 @@ std::optional<int> tasks_on_this_node(const Environment& environment) {
 
 /// All proxies of one mpiexec have its address among their arguments.
 std::string address_of_hydra(int proxy) {
-    const std::vector<std::string> arguments = arguments_of_process(proxy);
+    const std::vector<std::string> arguments = split(Target{.process = proxy}.process_file("cmdline"), '\0');
     const auto option = std::find(arguments.begin(), arguments.end(), "--control-port");
     return arguments.end() - option > 1 ? option[1] : "";
 }
@@ -194,33 +193,33 @@ void add_node_facts(Task& task, const Environment& environment) {
 
 }  // namespace
 
-Task read_task(const Environment& environment) {
+Task read_task(const Target& target) {
     Task task;
     Candidates candidates;
     for (const LauncherVariables& launcher : launchers) {
-        if (launched_by(environment, launcher)) candidates.push_back(&launcher);
+        if (launched_by(target, launcher)) candidates.push_back(&launcher);
     }
     if (!candidates.empty()) {
-        if (only_copies_another(environment, candidates)) candidates.erase(candidates.begin());
-        const LauncherVariables& launcher = *innermost(environment, candidates);
+        if (only_copies_another(target.variables, candidates)) candidates.erase(candidates.begin());
+        const LauncherVariables& launcher = *innermost(target, candidates);
         task.launcher = launcher.name;
-        task.rank = first_number(environment, launcher.rank).value_or(0);
-        task.size = first_number(environment, launcher.size).value_or(0);
-        task.local_id = first_number(environment, launcher.local_id).value_or(0);
-        task.local_size = first_number(environment, launcher.local_size);
+        task.rank = first_number(target.variables, launcher.rank).value_or(0);
+        task.size = first_number(target.variables, launcher.size).value_or(0);
+        task.local_id = first_number(target.variables, launcher.local_id).value_or(0);
+        task.local_size = first_number(target.variables, launcher.local_size);
         task.run = to_string(launcher.name);
-        for (const char* const name : launcher.run) task.run += "/" + environment.text(name);
+        for (const char* const name : launcher.run) task.run += "/" + target.variables.text(name);
         task.key = task.run;
-        for (const char* const name : launcher.node) task.key += "/" + environment.text(name);
-        if (launcher.name == Launcher::mpiexec && !environment.has("PMI_PORT")) {
-            task.key += strfmt("/{}", launching_process(environment));
-            task.run += "/" + address_of_hydra(launching_process(environment));
+        for (const char* const name : launcher.node) task.key += "/" + target.variables.text(name);
+        if (launcher.name == Launcher::mpiexec && !target.variables.has("PMI_PORT")) {
+            task.key += strfmt("/{}", launching_process(target));
+            task.run += "/" + address_of_hydra(launching_process(target));
         }
         if (launcher.name != Launcher::srun &&
             any(candidates, [](const auto* other) { return other->name == Launcher::srun; }))
-            task.enclosing_tasks = tasks_on_this_node(environment).value_or(1);
+            task.enclosing_tasks = tasks_on_this_node(target.variables).value_or(1);
     }
-    add_node_facts(task, environment);
+    add_node_facts(task, target.variables);
     return task;
 }
 

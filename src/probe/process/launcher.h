@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/snapshot.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -25,7 +26,7 @@ struct Task {
 };
 
 /// The innermost launcher counts: mpirun in a Slurm job leaves Slurm's variables describing the batch step.
-Task read_task(const Environment& environment);
+Task read_task(const Target& target);
 
 Step describe_step(const Environment& environment, const Task& task, const std::string& program_name);
 

@@ -8,8 +8,6 @@
 #include <array>
 #include <cerrno>
 
-#include "base/format.h"
-#include "os/files.h"
 #include "probe/variables.h"
 
 namespace stepcheck {
@@ -36,23 +34,28 @@ MemoryPolicy read_memory_policy() {
 }
 
 /// Zero, or why not. A device cgroup answers EPERM, and the file's mode EACCES.
-int access_error(const std::string& path) { return ::access(path.c_str(), R_OK | W_OK) == 0 ? 0 : errno; }
+int access_error(const Target& target, const std::string& path) {
+    return ::access(target.outside(path).c_str(), R_OK | W_OK) == 0 ? 0 : errno;
+}
 
-std::string process_file(int process, const char* name) {
-    return read_file(strfmt("/proc/{}/{}", process, name), 16 * mebibyte).value_or("");
+/// Of "PID (NAME) STATE PARENT GROUP SESSION TERMINAL ...", counted from the name, which may hold anything.
+int status_field(const Target& target, std::size_t field) {
+    const std::string status = target.process_file("stat");
+    const std::vector<std::string> fields = split(status.substr(status.rfind(')') + 1), ' ');
+    return fields.size() > field ? to_int(fields[field]).value_or(0) : 0;
 }
 
 }  // namespace
 
-DeviceAccess read_device_access() {
+DeviceAccess read_device_access(const Target& target) {
     constexpr std::string_view render_node = "renderD";
     DeviceAccess access;
-    if (const int error = access_error("/dev/kfd"); error == EACCES || error == EPERM) {
+    if (const int error = access_error(target, "/dev/kfd"); error == EACCES || error == EPERM) {
         access.forbidden_files.emplace_back("/dev/kfd");
     }
-    for (const std::string& name : list_directory("/dev/dri")) {
+    for (const std::string& name : target.list("/dev/dri")) {
         if (!name.starts_with(render_node)) continue;
-        const int error = access_error("/dev/dri/" + name);
+        const int error = access_error(target, "/dev/dri/" + name);
         if (error == 0) access.render_minors.push_back(to_int(name.substr(render_node.size())).value_or(-1));
         if (error == EPERM) access.restricted = true;
         if (error == EACCES) access.forbidden_files.push_back("/dev/dri/" + name);
@@ -60,29 +63,18 @@ DeviceAccess read_device_access() {
     return access;
 }
 
-Rank read_own_rank(const Environment& environment, const CpuSet& cpus, int local_id) {
+Rank read_own_rank(const Target& target, const CpuSet& cpus, int local_id) {
     Rank rank;
     rank.local_id = local_id;
     rank.cpus = cpus;
     rank.memory = read_memory_policy();
-    rank.variables = rank_variables(environment);
+    rank.variables = rank_variables(target.variables);
     return rank;
 }
 
-int parent_of_process(int process) {
-    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-    const std::string status = process_file(process, "stat");
-    const std::vector<std::string> fields = split(status.substr(status.rfind(')') + 1), ' ');
-    return fields.size() > 2 ? to_int(fields[2]).value_or(0) : 0;
-}
+int parent_of(const Target& target) { return status_field(target, 2); }
 
-std::string process_name(int process) { return std::string(trim(process_file(process, "comm"))); }
-
-std::vector<std::string> arguments_of_process(int process) { return split(process_file(process, "cmdline"), '\0'); }
-
-Environment initial_environment_of(int process) {
-    return Environment::of_assignments(split(process_file(process, "environ"), '\0'));
-}
+bool has_controlling_terminal(const Target& target) { return status_field(target, 5) != 0; }
 
 std::string host_name() {
     utsname system{};

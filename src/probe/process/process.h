@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/rank.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -14,17 +15,15 @@ struct DeviceAccess {
     std::vector<std::string> forbidden_files;
 };
 
-DeviceAccess read_device_access();
+DeviceAccess read_device_access(const Target& target);
 
 /// What this process knows of itself without any worker: all of a Rank but what `DeviceAccess` and workers give.
-Rank read_own_rank(const Environment& environment, const CpuSet& cpus, int local_id);
+Rank read_own_rank(const Target& target, const CpuSet& cpus, int local_id);
 
 std::string host_name();
 
-/// These give zero or nothing for a process that has gone or cannot be read.
-int parent_of_process(int process);
-std::string process_name(int process);
-std::vector<std::string> arguments_of_process(int process);
-Environment initial_environment_of(int process);
+/// Zero for a process that has gone.
+int parent_of(const Target& target);
+bool has_controlling_terminal(const Target& target);
 
 }  // namespace stepcheck

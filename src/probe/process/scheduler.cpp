@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "os/child.h"
-#include "os/files.h"
 #include "probe/process/process.h"
 #include "slurm/releases.h"
 #include "slurm/variables.h"
@@ -28,11 +27,11 @@ Fact<bool> ask_whether_running(Environment environment, const std::string& id) {
 
 }  // namespace
 
-Allocation read_allocation(const Environment& environment) {
-    Allocation allocation = allocation_in(environment);
-    if (!is_under_slurmd(environment)) return allocation;
-    if (const auto file = job_cpuset_file(read_file("/proc/self/cgroup").value_or(""))) {
-        const Fact<CpuSet> cpus = read_file(*file).and_then(CpuSet::parse);
+Allocation read_allocation(const Target& target) {
+    Allocation allocation = allocation_in(target.variables);
+    if (!is_under_slurmd(target.variables)) return allocation;
+    if (const auto file = job_cpuset_file(target.process_file("cgroup"))) {
+        const Fact<CpuSet> cpus = target.read(*file).and_then(CpuSet::parse);
         if (cpus && !cpus->empty()) allocation.job_cpus = *cpus;
     }
     return allocation;

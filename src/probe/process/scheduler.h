@@ -2,13 +2,14 @@
 
 #include "model/snapshot.h"
 #include "os/deadline.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
 // What has to be asked of Slurm or Flux, or read from their cgroups.
 
 /// The job's share of this node, as far as Slurm tells it. All but `cpuset`.
-Allocation read_allocation(const Environment& environment);
+Allocation read_allocation(const Target& target);
 
 /// Asks srun for its version. One process in a job does, since srun may ask the controller for its configuration.
 Fact<Version> read_slurm_version(const Environment& environment, const Deadline& deadline);

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "model/library_kinds.h"
-#include "os/files.h"
 #include "probe/node/nvidia.h"
 #include "probe/software/software.h"
 
@@ -22,14 +21,14 @@ Unknown load_failure(Api api, const std::string& error) {
 
 }  // namespace
 
-GpuChoice choose_gpu_runtime(const Environment& environment, const std::optional<App>& app) {
+GpuChoice choose_gpu_runtime(const Target& target, const std::optional<App>& app) {
     const auto links = [&](std::string_view name) { return app && app->linkage && app->linkage->find(name); };
-    const bool has_amd_driver = path_exists("/dev/kfd");
+    const bool has_amd_driver = target.exists("/dev/kfd");
     const bool links_only_cuda = (links("libcuda.so") || links("libcudart.so")) && !links(hip_stem);
     const bool uses_cuda =
-        has_nvidia_driver() ? links_only_cuda || !has_amd_driver : links_only_cuda && !has_amd_driver;
+        has_nvidia_driver(target) ? links_only_cuda || !has_amd_driver : links_only_cuda && !has_amd_driver;
     if (uses_cuda) return {Api::cuda, {"libcuda.so.1"}};
-    return {Api::hip, hip_candidates(environment, app)};
+    return {Api::hip, hip_candidates(target, app)};
 }
 
 GpuProbe::GpuProbe(const Environment& environment, const GpuChoice& choice)

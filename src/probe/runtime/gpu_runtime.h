@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/app.h"
+#include "probe/target.h"
 #include "probe/worker_process.h"
 #include "worker/orders.h"
 
@@ -8,7 +9,7 @@ namespace stepcheck {
 
 /// By what the program links, else by the node's driver. HIP's being installed says nothing: distributions put it on
 /// machines with NVIDIA GPUs too.
-GpuChoice choose_gpu_runtime(const Environment& environment, const std::optional<App>& app);
+GpuChoice choose_gpu_runtime(const Target& target, const std::optional<App>& app);
 
 /// Asks the runtime that the program would load which GPUs this rank sees. It starts at once and runs alongside.
 class GpuProbe {

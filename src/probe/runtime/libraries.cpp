@@ -5,12 +5,12 @@
 
 namespace stepcheck {
 
-Libraries choose_libraries(const Environment& environment, const std::optional<std::string>& app, bool uses_mpi) {
+Libraries choose_libraries(const Target& target, const std::optional<std::string>& app, bool uses_mpi) {
     Libraries libraries;
-    if (app) libraries.app = inspect_app(environment, *app);
-    libraries.gpu = choose_gpu_runtime(environment, libraries.app);
-    libraries.mpi = choose_mpi(environment, libraries.app);
-    if (uses_mpi) libraries.mpi = with_gtl(libraries.mpi, environment, libraries.app);
+    if (app) libraries.app = inspect_app(target, *app);
+    libraries.gpu = choose_gpu_runtime(target, libraries.app);
+    libraries.mpi = choose_mpi(target, libraries.app);
+    if (uses_mpi) libraries.mpi = with_gtl(libraries.mpi, target, libraries.app);
     return libraries;
 }
 

@@ -14,6 +14,6 @@ struct Libraries {
 };
 
 /// Reads the program at `app`, if one is named, and the search paths. Throws InputError if there is no such program.
-Libraries choose_libraries(const Environment& environment, const std::optional<std::string>& app, bool uses_mpi);
+Libraries choose_libraries(const Target& target, const std::optional<std::string>& app, bool uses_mpi);
 
 }  // namespace stepcheck

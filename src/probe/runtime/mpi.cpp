@@ -1,7 +1,5 @@
 #include "probe/runtime/mpi.h"
 
-#include "os/files.h"
-
 namespace stepcheck {
 
 MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiChoice& choice,

@@ -4,23 +4,21 @@
 #include "base/format.h"
 #include "model/library_kinds.h"
 #include "model/mpi_kinds.h"
-#include "os/files.h"
 #include "probe/software/loader/offload.h"
 #include "probe/software/python.h"
 
 namespace stepcheck {
 namespace {
 
-std::string locate_app(const Environment& environment, const std::string& path) {
-    if (path_exists(path)) return path;
-    std::string found = contains(path, "/") || path.empty() ? "" : find_on_path(environment, path);
+std::string locate_app(const Target& target, const std::string& path) {
+    if (target.exists(path)) return path;
+    std::string found = contains(path, "/") || path.empty() ? "" : target.find_on_path(path);
     if (found.empty()) throw InputError(strfmt("--app {}: no such file", path));
     return found;
 }
 
 /// The Python that a script's first line asks for, or that a .py file without such a line would be given to.
-std::optional<std::string> python_of_script(const Environment& environment, const std::string& path,
-                                            const std::string& start) {
+std::optional<std::string> python_of_script(const Target& target, const std::string& path, const std::string& start) {
     std::vector<std::string> words;
     if (start.starts_with("#!")) {
         words = split_at_any(start.substr(2, start.find('\n') - 2), " \t\r");
@@ -28,38 +26,38 @@ std::optional<std::string> python_of_script(const Environment& environment, cons
         words = {"python3", "python"};
     }
     for (const std::string& word : words) {
-        const std::string found = contains(word, "/") ? word : find_on_path(environment, word);
+        const std::string found = contains(word, "/") ? word : target.find_on_path(word);
         if (is_python_name(found)) return found;
     }
     return std::nullopt;
 }
 
 /// An interpreter that is no ELF file, such as a wrapper into a container, leaves the extensions to be judged alone.
-Fact<Linkage> resolve_python(const Environment& environment, const std::string& interpreter, LoadOptions options) {
-    Fact<Linkage> linkage = resolve_libraries(interpreter, environment, options);
+Fact<Linkage> resolve_python(const Target& target, const std::string& interpreter, LoadOptions options) {
+    Fact<Linkage> linkage = resolve_libraries(interpreter, target, options);
     if (linkage || options.plugins.empty()) return linkage;
-    return resolve_libraries(options.plugins.front().path, environment, options);
+    return resolve_libraries(options.plugins.front().path, target, options);
 }
 
-void adopt_python(App& app, const Environment& environment, const std::string& interpreter) {
+void adopt_python(App& app, const Target& target, const std::string& interpreter) {
     app.is_python = true;
-    app.python = inspect_python(environment, interpreter);
-    const LoadOptions options = python_extensions(*app.python);
-    app.linkage = resolve_python(environment, interpreter, options);
+    app.python = inspect_python(target, interpreter);
+    const LoadOptions options = python_extensions(target, *app.python);
+    app.linkage = resolve_python(target, interpreter, options);
     // Python can load anything later. Only with these extensions in view is it known whether it has an MPI.
     const bool mpi_is_open = app.python->packages.contains("mpi4py") &&
                              !any(options.plugins, [](const Plugin& plugin) { return plugin.is_optional; });
     app.is_known = app.linkage && !options.plugins.empty() && !mpi_is_open;
 }
 
-void adopt_file(App& app, const Environment& environment, const std::string& path) {
-    const Fact<BinaryFile> file = BinaryFile::open(path);
+void adopt_file(App& app, const Target& target, const std::string& path) {
+    const Fact<BinaryFile> file = BinaryFile::open(target.outside(path));
     if (!file) throw InputError(strfmt("--app {}: {}", app.path, file.error().reason));
-    if (is_python_name(path)) return adopt_python(app, environment, path);
+    if (is_python_name(path)) return adopt_python(app, target, path);
 
     const std::string start = file->read(0, 512);
-    if (const auto python = python_of_script(environment, path, start)) {
-        adopt_python(app, environment, *python);
+    if (const auto python = python_of_script(target, path, start)) {
+        adopt_python(app, target, *python);
         app.python->script_names = packages_named_in(file->read(0, mebibyte), *app.python);
         return;
     }
@@ -67,7 +65,7 @@ void adopt_file(App& app, const Environment& environment, const std::string& pat
         app.linkage = unknown(strfmt("{} is a script: give --app the program that it starts", app.path));
         return;
     }
-    app.linkage = resolve_libraries(path, environment);
+    app.linkage = resolve_libraries(path, target);
     if (!app.linkage) throw InputError("--app " + app.linkage.error().reason);
     app.is_known = !app.linkage->is_static;
 }
@@ -84,8 +82,8 @@ void name_key_libraries(App& app) {
     }
 }
 
-bool lies_under(const std::string& real_file, const std::string& directory) {
-    const Fact<std::string> real = real_path(directory);
+bool lies_under(const Target& target, const std::string& real_file, const std::string& directory) {
+    const Fact<std::string> real = target.real_path(directory);
     return real && real_file.starts_with(*real + "/");
 }
 
@@ -93,41 +91,41 @@ bool uses_gpu_runtime(const Library& library) {
     return any(library.needed, is_hip) || any(library.needed, is_llvm_offload);
 }
 
-bool defines_versions(const std::string& path, const std::vector<std::string>& versions) {
-    const Fact<BinaryFile> file = BinaryFile::open(path);
+bool defines_versions(const Target& target, const std::string& path, const std::vector<std::string>& versions) {
+    const Fact<BinaryFile> file = BinaryFile::open(target.outside(path));
     if (!file || kind_of(*file) != FileKind::native) return false;
     const Fact<DynamicInfo> info = read_dynamic_info(*file);
     return info && all(versions, [&](const std::string& version) { return has(info->defined_versions, version); });
 }
 
-std::vector<std::string> spare_directories(const Environment& environment, const Linkage& linkage,
+std::vector<std::string> spare_directories(const Target& target, const Linkage& linkage,
                                            const std::vector<RocmInstall>& installs) {
     std::vector<std::string> directories;
     const auto add_prefix = [&](const char* variable) {
-        if (const auto prefix = environment.get(variable)) directories.push_back(*prefix + "/lib");
+        if (const auto prefix = target.variables.get(variable)) directories.push_back(*prefix + "/lib");
     };
     add_prefix("ROCM_PATH");
-    append(directories, environment.list("CRAY_LD_LIBRARY_PATH"));
+    append(directories, target.variables.list("CRAY_LD_LIBRARY_PATH"));
     const auto by_prefix = mapped(installs, [](const RocmInstall& install) { return install.library_directory; });
     directories.insert(directories.end(), by_prefix.rbegin(), by_prefix.rend());
     add_prefix("CONDA_PREFIX");
     const std::string home = directory_name(linkage.libraries.front().real_path);
     append(directories, {home, home + "/lib", directory_name(home) + "/lib", directory_name(home) + "/lib64"});
-    append(directories, environment.list("LD_LIBRARY_PATH"));
-    append(directories, SystemLoader::of_this_host().default_directories);
+    append(directories, target.variables.list("LD_LIBRARY_PATH"));
+    append(directories, SystemLoader::of(target).default_directories);
     return directories;
 }
 
 }  // namespace
 
-App inspect_app(const Environment& environment, const std::string& path) {
+App inspect_app(const Target& target, const std::string& path) {
     App app;
     app.path = path;
-    const std::string found = locate_app(environment, path);
-    if (!is_directory(found)) {
-        adopt_file(app, environment, found);
-    } else if (const std::optional<std::string> python = python_in(found)) {
-        adopt_python(app, environment, *python);
+    const std::string found = locate_app(target, path);
+    if (!target.is_directory(found)) {
+        adopt_file(app, target, found);
+    } else if (const std::optional<std::string> python = python_in(target, found)) {
+        adopt_python(app, target, *python);
     } else {
         throw InputError(strfmt("--app {}: is a directory, and no Python environment", path));
     }
@@ -135,7 +133,7 @@ App inspect_app(const Environment& environment, const std::string& path) {
     return app;
 }
 
-bool may_load(const Environment& environment, const App& app, const std::string& path) {
+bool may_load(const Target& target, const App& app, const std::string& path) {
     if (!app.linkage) return false;
     const std::vector<Library>& libraries = app.linkage->libraries;
     const auto library =
@@ -143,26 +141,27 @@ bool may_load(const Environment& environment, const App& app, const std::string&
     if (library == libraries.end() || !library->found()) return false;
     if (library->found_by == FoundBy::preload || library->found_by == FoundBy::cache) return true;
 
-    std::vector<std::string> trusted = environment.list("LD_LIBRARY_PATH");
-    const std::string directory = real_path(directory_name(path)).value_or("");
-    if (any(trusted, [&](const std::string& entry) { return real_path(entry) == directory; })) return true;
-    trusted = SystemLoader::of_this_host().default_directories;
+    std::vector<std::string> trusted = target.variables.list("LD_LIBRARY_PATH");
+    const std::string directory = target.real_path(directory_name(path)).value_or("");
+    if (any(trusted, [&](const std::string& entry) { return target.real_path(entry) == directory; })) return true;
+    trusted = SystemLoader::of(target).default_directories;
     for (const char* const variable : {"ROCM_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
-        if (const auto prefix = environment.get(variable)) trusted.push_back(*prefix);
+        if (const auto prefix = target.variables.get(variable)) trusted.push_back(*prefix);
     }
     const auto is_trusted = [&](const std::string& real) {
         return real.starts_with("/opt/rocm") || real.starts_with("/opt/cray/") ||
-               any(trusted, [&](const std::string& prefix) { return lies_under(real, prefix); });
+               any(trusted, [&](const std::string& prefix) { return lies_under(target, real, prefix); });
     };
     // Through a link in the program's directory, a trusted library would take its own dependencies from there.
     return is_trusted(library->real_path) && is_trusted(directory + "/");
 }
 
-std::vector<DeviceCode> find_device_code(const Linkage& linkage, const std::vector<RocmInstall>& installs) {
+std::vector<DeviceCode> find_device_code(const Target& target, const Linkage& linkage,
+                                         const std::vector<RocmInstall>& installs) {
     std::vector<DeviceCode> found;
     for (const Library& library : linkage.libraries) {
         if (!library.found() || (!uses_gpu_runtime(library) && library.found_by != FoundBy::program)) continue;
-        DeviceCode code{library.name, false, read_device_code(library.path)};
+        DeviceCode code{library.name, false, read_device_code(target.outside(library.path))};
         if (code.bundles ? code.bundles->empty() : !uses_gpu_runtime(library)) continue;
         const auto holds_it = [&](const RocmInstall& install) {
             return library.real_path.starts_with(install.library_directory + "/");
@@ -174,7 +173,7 @@ std::vector<DeviceCode> find_device_code(const Linkage& linkage, const std::vect
     return found;
 }
 
-std::vector<SpareLibrary> find_spares(const Environment& environment, const Linkage& linkage,
+std::vector<SpareLibrary> find_spares(const Target& target, const Linkage& linkage,
                                       const std::vector<RocmInstall>& installs) {
     constexpr std::size_t most_wanted = 64;
     std::map<std::string, std::vector<std::string>> wanted;
@@ -184,11 +183,11 @@ std::vector<SpareLibrary> find_spares(const Environment& environment, const Link
     for (const MissingVersion& missing : linkage.missing_versions) wanted[missing.library].push_back(missing.version);
     if (wanted.empty()) return {};
 
-    const std::vector<std::string> directories = spare_directories(environment, linkage, installs);
+    const std::vector<std::string> directories = spare_directories(target, linkage, installs);
     std::vector<SpareLibrary> spares;
     for (const auto& entry : wanted) {
         const auto directory = std::find_if(directories.begin(), directories.end(), [&](const std::string& candidate) {
-            return defines_versions(candidate + "/" + entry.first, entry.second);
+            return defines_versions(target, candidate + "/" + entry.first, entry.second);
         });
         if (directory != directories.end()) spares.push_back({entry.first, *directory});
     }

@@ -2,7 +2,6 @@
 
 #include <sys/vfs.h>
 
-#include "os/files.h"
 #include "probe/software/loader/resolver.h"
 
 namespace stepcheck {
@@ -25,51 +24,52 @@ std::vector<std::string> rccl_plugin_names(const Environment& environment, const
     return {rccl_default_plugins[same_series(*rccl, {7, 2}) ? 1 : 0]};
 }
 
-std::string find_rccl_plugin(const std::vector<std::string>& names, Environment environment,
-                             const std::optional<App>& app) {
+std::string find_rccl_plugin(const std::vector<std::string>& names, Target target, const std::optional<App>& app) {
     // RCCL's own search path has its directory.
     if (app && !app->rccl_library.empty()) {
-        std::vector<std::string> directories = environment.list("LD_LIBRARY_PATH");
+        std::vector<std::string> directories = target.variables.list("LD_LIBRARY_PATH");
         directories.push_back(directory_name(app->rccl_library));
-        environment.set("LD_LIBRARY_PATH", join(directories, ":"));
+        target.variables.set("LD_LIBRARY_PATH", join(directories, ":"));
     }
     for (const std::string& name : names) {
-        std::string path = name.empty() || contains(name, "/") ? name : find_library({name}, environment).path;
-        if (path_exists(path)) return path;
+        std::string path = name.empty() || contains(name, "/") ? name : find_library({name}, target).path;
+        if (target.exists(path)) return path;
     }
     return "";
 }
 
 /// The network file system that `path` is on, or would be made on. Empty for a local one.
-std::string network_file_system(std::string path) {
+std::string network_file_system(const Target& target, std::string path) {
     static const std::map<long, std::string> names{
         {0x6969, "NFS"}, {0x0bd00bd0, "Lustre"}, {0x47504653, "GPFS"}, {0x19830326, "BeeGFS"}, {0x00c36400, "CephFS"}};
     struct statfs status {};
-    while (::statfs(path.c_str(), &status) != 0 && path != directory_name(path)) path = directory_name(path);
+    while (::statfs(target.outside(path).c_str(), &status) != 0 && path != directory_name(path))
+        path = directory_name(path);
     const auto name = names.find(status.f_type);
     return name == names.end() ? "" : name->second;
 }
 
-std::optional<RcclNetwork> read_rccl_network(const Environment& environment, const std::optional<App>& app,
+std::optional<RcclNetwork> read_rccl_network(const Target& target, const std::optional<App>& app,
                                              const std::optional<Version>& release) {
     // Sites set NCCL_ variables for everyone, so they count only where the program cannot say for itself.
     const bool linked = app && !app->rccl_library.empty();
-    const bool configured = has_variable_starting(environment, "NCCL_") || has_variable_starting(environment, "RCCL_");
+    const bool configured =
+        has_variable_starting(target.variables, "NCCL_") || has_variable_starting(target.variables, "RCCL_");
     if (!linked && (!configured || (app && app->is_known))) return std::nullopt;
 
     RcclNetwork network;
-    network.has_slingshot = !list_directory("/sys/class/cxi").empty();
-    network.interfaces = list_directory("/sys/class/net");
+    network.has_slingshot = !target.list("/sys/class/cxi").empty();
+    network.interfaces = target.list("/sys/class/net");
     // Containers' interfaces have random names, which would keep equal nodes apart.
     std::erase_if(network.interfaces, [](const std::string& name) { return name == "lo" || name.starts_with("veth"); });
-    const std::vector<std::string> names = rccl_plugin_names(environment, release);
-    network.plugin = find_rccl_plugin(names, environment, app);
+    const std::vector<std::string> names = rccl_plugin_names(target.variables, release);
+    network.plugin = find_rccl_plugin(names, target, app);
     if (network.plugin.empty()) {
         network.sought = names.front();
-        network.other_plugin = find_rccl_plugin(rccl_default_plugins, environment, app);
+        network.other_plugin = find_rccl_plugin(rccl_default_plugins, target, app);
         return network;
     }
-    for (const Library& library : resolve_libraries(network.plugin, environment).value_or(Linkage{}).libraries) {
+    for (const Library& library : resolve_libraries(network.plugin, target).value_or(Linkage{}).libraries) {
         const bool app_brings_it =
             app && app->linkage && app->linkage->find(library.name.substr(0, library.name.find(".so"))) != nullptr;
         if (!library.found() && !library.is_optional && !app_brings_it) network.plugin_lacks.push_back(library.name);
@@ -77,29 +77,30 @@ std::optional<RcclNetwork> read_rccl_network(const Environment& environment, con
     return network;
 }
 
-std::vector<SharedCache> find_shared_caches(const Environment& environment, const std::optional<App>& app) {
+std::vector<SharedCache> find_shared_caches(const Target& target, const std::optional<App>& app) {
     std::vector<SharedCache> caches;
     const auto consider = [&](const char* library, const char* variable, const char* under_home) {
-        const std::string path = environment.get(variable).value_or(environment.text("HOME") + under_home);
-        const std::string file_system = network_file_system(path);
+        const std::string path = target.variables.get(variable).value_or(target.variables.text("HOME") + under_home);
+        const std::string file_system = network_file_system(target, path);
         if (file_system.empty()) return;
-        caches.push_back({library, variable, path, file_system, environment.has(variable) || path_exists(path)});
+        caches.push_back({library, variable, path, file_system, target.variables.has(variable) || target.exists(path)});
     };
     const bool links_miopen = app && app->linkage && app->linkage->find("libMIOpen") != nullptr;
-    if (links_miopen || has_variable_starting(environment, "MIOPEN_")) {
+    if (links_miopen || has_variable_starting(target.variables, "MIOPEN_")) {
         consider("MIOpen", "MIOPEN_USER_DB_PATH", "/.config/miopen");
-        if (!environment.has("MIOPEN_DISABLE_CACHE")) consider("MIOpen", "MIOPEN_CUSTOM_CACHE_DIR", "/.cache/miopen");
+        if (!target.variables.has("MIOPEN_DISABLE_CACHE"))
+            consider("MIOpen", "MIOPEN_CUSTOM_CACHE_DIR", "/.cache/miopen");
     }
     const bool has_triton = app && app->python && app->python->packages.contains("triton");
-    if (has_triton || has_variable_starting(environment, "TRITON_")) consider("Triton", "TRITON_CACHE_DIR", "/.triton");
+    if (has_triton || has_variable_starting(target.variables, "TRITON_"))
+        consider("Triton", "TRITON_CACHE_DIR", "/.triton");
     return caches;
 }
 
 }  // namespace
 
-Frameworks probe_frameworks(const Environment& environment, const std::optional<App>& app,
-                            const std::optional<Version>& rccl) {
-    return {read_rccl_network(environment, app, rccl), find_shared_caches(environment, app)};
+Frameworks probe_frameworks(const Target& target, const std::optional<App>& app, const std::optional<Version>& rccl) {
+    return {read_rccl_network(target, app, rccl), find_shared_caches(target, app)};
 }
 
 }  // namespace stepcheck

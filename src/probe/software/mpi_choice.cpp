@@ -1,7 +1,6 @@
 #include "probe/software/mpi_choice.h"
 
 #include "model/library_kinds.h"
-#include "os/files.h"
 #include "probe/node/nvidia.h"
 #include "probe/software/app.h"
 #include "probe/software/loader/resolver.h"
@@ -13,74 +12,75 @@ namespace {
 /// LD_PRELOAD has no way to quote its separators.
 bool can_be_preloaded(const std::string& path) { return path.find_first_of(" :") == std::string::npos; }
 
-bool worker_may_preload(const Environment& environment, const App& app, const std::string& path) {
-    return can_be_preloaded(path) && may_load(environment, app, path);
+bool worker_may_preload(const Target& target, const App& app, const std::string& path) {
+    return can_be_preloaded(path) && may_load(target, app, path);
 }
 
-std::string first_existing_file(const std::vector<std::string>& directories, const std::string& name) {
+std::string first_existing_file(const Target& target, const std::vector<std::string>& directories,
+                                const std::string& name) {
     for (const std::string& directory : directories) {
-        if (path_exists(directory + "/" + name)) return directory + "/" + name;
+        if (target.exists(directory + "/" + name)) return directory + "/" + name;
     }
     return "";
 }
 
-std::optional<MpiChoice> choice_of_modules(const Environment& environment) {
-    const std::optional<MpiIdentity> last = last_mpi_module(environment.list("LOADEDMODULES"));
+std::optional<MpiChoice> choice_of_modules(const Target& target) {
+    const std::optional<MpiIdentity> last = last_mpi_module(target.variables.list("LOADEDMODULES"));
     if (!last) return std::nullopt;
     if (last->kind == MpiKind::open_mpi) return MpiChoice{MpiSource::module, MpiFamily::openmpi};
     if (last->is_cray()) return MpiChoice{MpiSource::module, MpiFamily::mpich};
     // These share a soname, which is not that of Debian's MPICH or Cray's.
-    const Library library = find_library({"libmpi.so.12"}, environment);
+    const Library library = find_library({"libmpi.so.12"}, target);
     return MpiChoice{MpiSource::module, MpiFamily::mpich,
                      library.found_by == FoundBy::library_path ? library.path : ""};
 }
 
 /// Conda's programs find its libraries through their RPATH, which our worker lacks.
-std::optional<MpiChoice> choice_of_conda(const Environment& environment) {
-    const std::optional<std::string> prefix = environment.get("CONDA_PREFIX");
+std::optional<MpiChoice> choice_of_conda(const Target& target) {
+    const std::optional<std::string> prefix = target.variables.get("CONDA_PREFIX");
     if (!prefix) return std::nullopt;
     for (const auto& [family, soname] :
          {std::pair(MpiFamily::openmpi, "libmpi.so.40"), {MpiFamily::mpich, "libmpi.so.12"}}) {
-        const std::string library = first_existing_file({*prefix + "/lib"}, soname);
+        const std::string library = first_existing_file(target, {*prefix + "/lib"}, soname);
         if (!library.empty()) return MpiChoice{MpiSource::conda, family, library};
     }
     return std::nullopt;
 }
 
-MpiChoice choice_of_launcher(const Environment& environment) {
-    const Pmi pmi = offered_pmi(environment);
-    if (environment.has("OMPI_COMM_WORLD_RANK")) return {MpiSource::launcher, MpiFamily::openmpi};
-    if (environment.has("MPI_LOCALRANKID")) return {MpiSource::launcher, MpiFamily::mpich};
+MpiChoice choice_of_launcher(const Target& target) {
+    const Pmi pmi = offered_pmi(target.variables);
+    if (target.variables.has("OMPI_COMM_WORLD_RANK")) return {MpiSource::launcher, MpiFamily::openmpi};
+    if (target.variables.has("MPI_LOCALRANKID")) return {MpiSource::launcher, MpiFamily::mpich};
     if (pmi != Pmi::none) return {MpiSource::launcher, pmi == Pmi::pmix ? MpiFamily::openmpi : MpiFamily::mpich};
     return {MpiSource::fallback, path_exists(worker_path("mpi-openmpi")) ? MpiFamily::openmpi : MpiFamily::mpich};
 }
 
-MpiChoice choice_of_environment(const Environment& environment) {
-    if (const std::optional<MpiChoice> choice = choice_of_modules(environment)) return *choice;
-    if (const std::optional<MpiChoice> choice = choice_of_conda(environment)) return *choice;
-    return choice_of_launcher(environment);
+MpiChoice choice_of_environment(const Target& target) {
+    if (const std::optional<MpiChoice> choice = choice_of_modules(target)) return *choice;
+    if (const std::optional<MpiChoice> choice = choice_of_conda(target)) return *choice;
+    return choice_of_launcher(target);
 }
 
-MpiChoice choice_of_program(const Environment& environment, const App& app) {
+MpiChoice choice_of_program(const Target& target, const App& app) {
     const MpiFile kind = mpi_file_kind(app.mpi_library);
     if (kind == MpiFile::standard_abi) {
         // No worker fits it, so the environment's MPI carries the messages.
-        const MpiChoice carrier = choice_of_environment(environment);
+        const MpiChoice carrier = choice_of_environment(target);
         return {MpiSource::program, carrier.family, carrier.preload, false};
     }
-    const bool loadable = worker_may_preload(environment, app, app.mpi_library);
+    const bool loadable = worker_may_preload(target, app, app.mpi_library);
     return {MpiSource::program, kind == MpiFile::open_mpi ? MpiFamily::openmpi : MpiFamily::mpich,
             loadable ? app.mpi_library : "", loadable};
 }
 
 /// The job's GTL, after the HIP through which it may find what it needs.
-std::vector<std::string> gtl_of_job(const Environment& environment, const std::optional<App>& app) {
+std::vector<std::string> gtl_of_job(const Target& target, const std::optional<App>& app) {
     if (!app || app->mpi_library.empty()) {
-        const std::string gtl = installed_gtl(environment, std::nullopt);
+        const std::string gtl = installed_gtl(target, std::nullopt);
         return gtl.empty() || !can_be_preloaded(gtl) ? std::vector<std::string>{} : std::vector{gtl};
     }
-    if (!worker_may_preload(environment, *app, app->gtl_library)) return {};
-    if (!worker_may_preload(environment, *app, app->hip_library)) return {app->gtl_library};
+    if (!worker_may_preload(target, *app, app->gtl_library)) return {};
+    if (!worker_may_preload(target, *app, app->hip_library)) return {app->gtl_library};
     return {app->hip_library, app->gtl_library};
 }
 
@@ -94,10 +94,10 @@ Environment MpiChoice::worker_environment(Environment environment) const {
     return environment;
 }
 
-MpiChoice choose_mpi(const Environment& environment, const std::optional<App>& app) {
-    if (app && !app->mpi_library.empty()) return choice_of_program(environment, *app);
+MpiChoice choose_mpi(const Target& target, const std::optional<App>& app) {
+    if (app && !app->mpi_library.empty()) return choice_of_program(target, *app);
     if (app && app->is_known && !app->is_python) return {};
-    return choice_of_environment(environment);
+    return choice_of_environment(target);
 }
 
 Pmi offered_pmi(const Environment& environment) {
@@ -106,36 +106,37 @@ Pmi offered_pmi(const Environment& environment) {
     return environment.has("PMI_FD") || environment.has("PMI_PORT") ? Pmi::pmi2 : Pmi::none;
 }
 
-std::string installed_gtl(const Environment& environment, const std::optional<App>& app) {
-    const std::string soname = has_nvidia_driver() ? "libmpi_gtl_cuda.so.0" : "libmpi_gtl_hsa.so.0";
+std::string installed_gtl(const Target& target, const std::optional<App>& app) {
+    const std::string soname = has_nvidia_driver(target) ? "libmpi_gtl_cuda.so.0" : "libmpi_gtl_hsa.so.0";
     std::vector<std::string> directories;
     if (app && !app->mpi_library.empty()) {
         // The library is in ROOT/ofi/COMPILER/VERSION/lib.
-        const std::string library = real_path(app->mpi_library).value_or(app->mpi_library);
+        const std::string library = target.real_path(app->mpi_library).value_or(app->mpi_library);
         if (const std::size_t end = library.rfind("/ofi/"); end != std::string::npos) {
             directories.push_back(library.substr(0, end) + "/gtl/lib");
         }
         directories.push_back(directory_name(app->mpi_library));
     }
     // Cray's modules leave the search path alone, so programs get the system's default whichever one is loaded.
-    if (const Library found = find_library({soname}, environment); found.found())
+    if (const Library found = find_library({soname}, target); found.found())
         directories.push_back(directory_name(found.path));
-    if (const auto root = environment.get("CRAY_MPICH_ROOTDIR")) directories.push_back(*root + "/gtl/lib");
+    if (const auto root = target.variables.get("CRAY_MPICH_ROOTDIR")) directories.push_back(*root + "/gtl/lib");
     directories.emplace_back("/opt/cray/pe/lib64");
-    return first_existing_file(directories, soname);
+    return first_existing_file(target, directories, soname);
 }
 
-MpiChoice with_gtl(MpiChoice choice, const Environment& environment, const std::optional<App>& app) {
-    if (!cray_gpu_support_is_on(environment) || choice.family != MpiFamily::mpich) return choice;
+MpiChoice with_gtl(MpiChoice choice, const Target& target, const std::optional<App>& app) {
+    if (!cray_gpu_support_is_on(target.variables) || choice.family != MpiFamily::mpich) return choice;
     const auto linkage_of = [&](const MpiChoice& one) {
-        return resolve_libraries(worker_path(one.worker()), one.worker_environment(environment)).value_or(Linkage{});
+        return resolve_libraries(worker_path(one.worker()), Target{one.worker_environment(target.variables)})
+            .value_or(Linkage{});
     };
     const Linkage plain = linkage_of(choice);
     const auto is_cray = [](const Library& library) { return mpi_file_kind(library.name) == MpiFile::cray; };
     if (!any(plain.libraries, is_cray) || plain.find(gtl_stem) != nullptr) return choice;
 
     MpiChoice extended = choice;
-    extended.gtl = gtl_of_job(environment, app);
+    extended.gtl = gtl_of_job(target, app);
     // A preloaded library that lacks one of its own would stop the worker from starting.
     const Linkage linkage = linkage_of(extended);
     const auto loads = [](const Library& library) { return library.found() || library.is_optional; };

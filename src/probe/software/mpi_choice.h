@@ -6,6 +6,7 @@
 
 #include "model/app.h"
 #include "model/mpi_kinds.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -23,16 +24,16 @@ struct MpiChoice {
 };
 
 /// By the program, then the modules, then an active conda environment, then the launcher. Every rank calls it.
-MpiChoice choose_mpi(const Environment& environment, const std::optional<App>& app);
+MpiChoice choose_mpi(const Target& target, const std::optional<App>& app);
 
 Pmi offered_pmi(const Environment& environment);
 
 /// The GTL that is installed with the program's Cray MPICH, else the one that the loader finds, else the module's.
 /// Empty if there is none.
-std::string installed_gtl(const Environment& environment, const std::optional<App>& app);
+std::string installed_gtl(const Target& target, const std::optional<App>& app);
 
 /// Adds the GTL that the job would have, where it asks for GPU support and the worker has a Cray MPICH without one.
 /// This is decided from the files, because Cray's PMI starts when it is loaded and may do so only once in a task.
-MpiChoice with_gtl(MpiChoice choice, const Environment& environment, const std::optional<App>& app);
+MpiChoice with_gtl(MpiChoice choice, const Target& target, const std::optional<App>& app);
 
 }  // namespace stepcheck

@@ -4,7 +4,6 @@
 
 #include <cerrno>
 
-#include "os/files.h"
 #include "probe/software/loader/resolver.h"
 
 namespace stepcheck {
@@ -28,16 +27,18 @@ std::optional<std::string> rocm_root_in(const std::string& path) {
 }
 
 /// A directory that we may not enter could still be there.
-bool is_absent(const std::string& path) { return !path_exists(path) && (errno == ENOENT || errno == ENOTDIR); }
+bool is_absent(const Target& target, const std::string& path) {
+    return !target.exists(path) && (errno == ENOENT || errno == ENOTDIR);
+}
 
-RocmTool locate_tool(const Environment& environment, const RocmInstall* home, const std::vector<std::string>& names) {
+RocmTool locate_tool(const Target& target, const RocmInstall* home, const std::vector<std::string>& names) {
     RocmTool tool{names.front(), "", ""};
     for (const std::string& name : names) {
-        if (tool.path.empty()) tool.path = find_on_path(environment, name);
+        if (tool.path.empty()) tool.path = target.find_on_path(name);
         if (home == nullptr || !tool.off_path.empty()) continue;
         for (const char* const directory : {"/bin/", "/hip/bin/"}) {
             const std::string path = home->prefix + directory + name;
-            if (tool.off_path.empty() && is_runnable(path)) tool.off_path = path;
+            if (tool.off_path.empty() && target.is_runnable(path)) tool.off_path = path;
         }
     }
     if (!tool.path.empty()) tool.off_path.clear();
@@ -49,29 +50,29 @@ RocmChoice choice_of(ChosenBy by, const std::string& what, const RocmInstall* in
     return {by, what, install->prefix, install->version(), is_default};
 }
 
-OpenClVendor inspect_vendor_file(const Environment& environment, const std::string& file, RocmFinder& finder) {
+OpenClVendor inspect_vendor_file(const Target& target, const std::string& file, RocmFinder& finder) {
     OpenClVendor vendor;
     vendor.file = file;
-    const std::string text = read_value(file).value_or("");
+    const std::string text = target.value(file).value_or("");
     vendor.library = trim(text.substr(0, text.find('\n')));
     if (!base_name(vendor.library).starts_with("libamdocl")) return {};
     if (!contains(vendor.library, "/")) {
-        vendor.path = find_library({vendor.library}, environment).path;
-    } else if (path_exists(vendor.library)) {
+        vendor.path = find_library({vendor.library}, target).path;
+    } else if (target.exists(vendor.library)) {
         vendor.path = vendor.library;
     }
     if (!vendor.path.empty()) vendor.release = finder.release_of(vendor.path);
     return vendor;
 }
 
-std::vector<RocmTool> find_rocm_tools(const Environment& environment, const RocmInstall* home) {
+std::vector<RocmTool> find_rocm_tools(const Target& target, const RocmInstall* home) {
     // Each by its best-known name, and then by those of its successors.
     const std::vector<std::vector<std::string>> tools{{"hipcc"},       {"rocminfo"}, {"rocprof", "rocprofv3"},
                                                       {"hipify-perl"}, {"rocgdb"},   {"rocm-smi", "amd-smi"}};
-    return mapped(tools, [&](const auto& names) { return locate_tool(environment, home, names); });
+    return mapped(tools, [&](const auto& names) { return locate_tool(target, home, names); });
 }
 
-std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const std::vector<Module>& modules,
+std::vector<RocmChoice> find_rocm_choices(const Target& target, const std::vector<Module>& modules,
                                           const std::vector<RocmTool>& tools, RocmFinder& finder) {
     std::vector<RocmChoice> choices;
     for (const Module& module : modules) {
@@ -80,11 +81,11 @@ std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const 
         if (module.release() != Version{}) choice.version = module.release();
     }
     for (const ChosenBy variable : {ChosenBy::rocm_path, ChosenBy::hip_path}) {
-        const std::string path = environment.text(to_string(variable));
+        const std::string path = target.variables.text(to_string(variable));
         if (!path.empty()) choices.push_back(choice_of(variable, path, finder.at(path), false));
     }
     std::vector<std::string> programs = mapped(tools, [](const RocmTool& tool) { return tool.path; });
-    programs.push_back(find_on_path(environment, "amd-smi"));
+    programs.push_back(target.find_on_path("amd-smi"));
     for (const std::string& program : programs) {
         const RocmInstall* const install = program.empty() ? nullptr : finder.of_file(program);
         const auto same = [&](const RocmChoice& other) {
@@ -94,36 +95,35 @@ std::vector<RocmChoice> find_rocm_choices(const Environment& environment, const 
         choices.push_back(choice_of(ChosenBy::path, program, install,
                                     program.starts_with("/usr/bin/") || program.starts_with("/bin/")));
     }
-    if (const Library hip = find_library(hip_sonames, environment); hip.found()) {
+    if (const Library hip = find_library(hip_sonames, target); hip.found()) {
         choices.push_back(
             choice_of(ChosenBy::loader, hip.path, finder.of_file(hip.path), hip.found_by != FoundBy::library_path));
     }
     return choices;
 }
 
-std::vector<OpenClVendor> find_opencl_vendors(const Environment& environment, RocmFinder& finder) {
-    const std::string place = environment.get("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
-    std::vector<std::string> files =
-        mapped(list_directory(place), [&](const auto& name) { return place + "/" + name; });
+std::vector<OpenClVendor> find_opencl_vendors(const Target& target, RocmFinder& finder) {
+    const std::string place = target.variables.get("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
+    std::vector<std::string> files = mapped(target.list(place), [&](const auto& name) { return place + "/" + name; });
     files.push_back(place);  // ocl-icd also takes one file.
     std::vector<OpenClVendor> vendors;
     for (const std::string& file : files) {
         if (!file.ends_with(".icd")) continue;
-        OpenClVendor vendor = inspect_vendor_file(environment, file, finder);
+        OpenClVendor vendor = inspect_vendor_file(target, file, finder);
         if (!vendor.file.empty()) vendors.push_back(std::move(vendor));
     }
     return vendors;
 }
 
-std::string opencl_library_of(const RocmInstall& install) {
+std::string opencl_library_of(const Target& target, const RocmInstall& install) {
     for (const std::string& directory : {install.library_directory, install.prefix + "/opencl/lib"}) {
-        if (path_exists(directory + "/libamdocl64.so")) return directory + "/libamdocl64.so";
+        if (target.exists(directory + "/libamdocl64.so")) return directory + "/libamdocl64.so";
     }
     return "";
 }
 
-std::optional<int> llvm_major_of(const RocmInstall& install) {
-    for (const std::string& name : list_directory(install.prefix + "/llvm/lib/clang")) {
+std::optional<int> llvm_major_of(const Target& target, const RocmInstall& install) {
+    for (const std::string& name : target.list(install.prefix + "/llvm/lib/clang")) {
         if (const Fact<Version> version = Version::parse(name)) return version->major;
     }
     return std::nullopt;
@@ -131,40 +131,42 @@ std::optional<int> llvm_major_of(const RocmInstall& install) {
 
 }  // namespace
 
-std::vector<StalePath> find_stale_paths(const Environment& environment) {
+std::vector<StalePath> find_stale_paths(const Target& target) {
     std::vector<StalePath> stale;
     for (const char* const variable : {"ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HSA_PATH", "HIP_CLANG_PATH"}) {
-        const std::string path = environment.text(variable);
-        if (path.empty() || !is_absent(path)) continue;
+        const std::string path = target.variables.text(variable);
+        if (path.empty() || !is_absent(target, path)) continue;
         const std::string root = rocm_root_in(path).value_or(path);
         // HIP_PATH=$ROCM_PATH/hip stops hipcc from ROCm 6 on. Little still reads the other subdirectories' variables.
         const bool is_read = variable == std::string_view("ROCM_PATH") || variable == std::string_view("HIP_PATH");
-        if (is_read || is_absent(root)) stale.push_back({variable, path, is_absent(root) ? root : path});
+        if (is_read || is_absent(target, root))
+            stale.push_back({variable, path, is_absent(target, root) ? root : path});
     }
     // Modules add lib64 and the like whether or not a release has them, so in a list only a whole missing ROCm counts.
     for (const char* const variable : {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
-        for (const std::string& path : environment.list(variable)) {
+        for (const std::string& path : target.variables.list(variable)) {
             std::optional<std::string> root = rocm_root_in(path);
             for (const StalePath& known : stale) {
                 if (!root && path.starts_with(known.root + "/")) root = known.root;
             }
-            if (root && is_absent(*root)) stale.push_back({variable, path, *root});
+            if (root && is_absent(target, *root)) stale.push_back({variable, path, *root});
         }
     }
     return stale;
 }
 
-Toolchain probe_toolchain(const Environment& environment, const std::vector<Module>& modules, const RocmInstall* home,
+Toolchain probe_toolchain(const Target& target, const std::vector<Module>& modules, const RocmInstall* home,
                           RocmFinder& finder) {
     // These are listed among the installations even where nothing selects them.
     finder.at("/usr");
-    finder.at(environment.text("CONDA_PREFIX"));
-    for (const std::string& directory : environment.list("LD_LIBRARY_PATH")) {
-        if (path_exists(directory + "/libhsa-runtime64.so.1")) finder.of_file(directory + "/libhsa-runtime64.so.1");
+    finder.at(target.variables.text("CONDA_PREFIX"));
+    for (const std::string& directory : target.variables.list("LD_LIBRARY_PATH")) {
+        if (target.exists(directory + "/libhsa-runtime64.so.1")) finder.of_file(directory + "/libhsa-runtime64.so.1");
     }
-    const std::vector<RocmTool> tools = find_rocm_tools(environment, home);
-    return {find_rocm_choices(environment, modules, tools, finder), tools, find_opencl_vendors(environment, finder),
-            home != nullptr ? opencl_library_of(*home) : "", home != nullptr ? llvm_major_of(*home) : std::nullopt};
+    const std::vector<RocmTool> tools = find_rocm_tools(target, home);
+    return {find_rocm_choices(target, modules, tools, finder), tools, find_opencl_vendors(target, finder),
+            home != nullptr ? opencl_library_of(target, *home) : "",
+            home != nullptr ? llvm_major_of(target, *home) : std::nullopt};
 }
 
 }  // namespace stepcheck

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "model/library_kinds.h"
-#include "os/files.h"
 #include "probe/software/python.h"
 
 namespace stepcheck {
@@ -47,8 +46,8 @@ Fact<Version> release_in_prefix_name(const std::string& prefix) {
 }
 
 /// From lines such as "HIP_VERSION_MAJOR=5" or "#define ROCM_VERSION_MAJOR 6".
-Fact<Version> version_in_definitions(const std::string& path, const std::string& stem) {
-    const std::vector<std::string> words = split_at_any(read_file(path).value_or(""), " \t\r\n=");
+Fact<Version> version_in_definitions(const Target& target, const std::string& path, const std::string& stem) {
+    const std::vector<std::string> words = split_at_any(target.read(path).value_or(""), " \t\r\n=");
     const auto value = [&](const char* part) {
         const auto name = std::find(words.begin(), words.end(), stem + part);
         return name == words.end() || name + 1 == words.end() ? "" : *(name + 1);
@@ -56,8 +55,8 @@ Fact<Version> version_in_definitions(const std::string& path, const std::string&
     return Version::parse(strfmt("{}.{}.{}", value("_MAJOR"), value("_MINOR"), value("_PATCH")));
 }
 
-Fact<Version> conda_package_version(const std::string& prefix) {
-    const std::vector<std::string> records = list_directory(prefix + "/conda-meta");
+Fact<Version> conda_package_version(const Target& target, const std::string& prefix) {
+    const std::vector<std::string> records = target.list(prefix + "/conda-meta");
     for (const std::string_view package : {"hip-runtime-amd-", "rocr-runtime-"}) {
         for (const std::string& record : records) {
             if (record.starts_with(package)) return Version::parse(record.substr(package.size()));
@@ -67,33 +66,32 @@ Fact<Version> conda_package_version(const std::string& prefix) {
 }
 
 /// A torch wheel is called 2.5.1+rocm6.2, and TheRock's wheels have the release as their version.
-Fact<Version> wheel_release(const std::string& prefix) {
+Fact<Version> wheel_release(const Target& target, const std::string& prefix) {
     const std::string name = base_name(prefix);
     const bool is_sdk = name.starts_with("_rocm_sdk");
-    const std::string version = package_version(directory_name(prefix), is_sdk ? "rocm_sdk_core" : name);
+    const std::string version = package_version(target, directory_name(prefix), is_sdk ? "rocm_sdk_core" : name);
     if (is_sdk) return Version::parse(version);
     const std::size_t at = version.find("+rocm");
     return Version::parse(at == std::string::npos ? "" : version.substr(at + 5));
 }
 
-RocmLayout rocm_layout_of(const std::string& prefix) {
-    if (path_exists(prefix + "/conda-meta")) return RocmLayout::conda;
-    if (base_name(prefix).starts_with("_rocm_sdk") || path_exists(prefix + "/share/therock"))
+RocmLayout rocm_layout_of(const Target& target, const std::string& prefix) {
+    if (target.exists(prefix + "/conda-meta")) return RocmLayout::conda;
+    if (base_name(prefix).starts_with("_rocm_sdk") || target.exists(prefix + "/share/therock"))
         return RocmLayout::therock;
     if (directory_name(prefix).ends_with("-packages")) return RocmLayout::wheel;
     return prefix == "/usr" ? RocmLayout::distribution : RocmLayout::classic;
 }
 
-void locate_hip(RocmInstall& install) {
+void locate_hip(const Target& target, RocmInstall& install) {
     std::vector<std::string> names = hip_sonames;
     append(names, {"libamdhip64.so.4", "libamdhip64.so"});
     install.library_directory = install.prefix + "/lib";
-    for (const std::string& subdirectory :
-         {std::string("lib"), SystemLoader::of_this_host().lib, std::string("lib64")}) {
+    for (const std::string& subdirectory : {std::string("lib"), SystemLoader::of(target).lib, std::string("lib64")}) {
         const std::string directory = install.prefix + "/" + subdirectory;
-        if (!is_directory(directory)) continue;
+        if (!target.is_directory(directory)) continue;
         for (const std::string& name : names) {
-            if (!path_exists(directory + "/" + name)) continue;
+            if (!target.exists(directory + "/" + name)) continue;
             install.library_directory = directory;
             install.hip_library = directory + "/" + name;
             return;
@@ -101,39 +99,40 @@ void locate_hip(RocmInstall& install) {
     }
 }
 
-std::vector<VersionClaim> version_claims(const RocmTables& tables, const RocmInstall& install) {
+std::vector<VersionClaim> version_claims(const Target& target, const RocmTables& tables, const RocmInstall& install) {
     std::vector<VersionClaim> claims;
     const auto claim = [&](const std::string& source, const auto& version) {
         if (version) claims.push_back({source, *version});
     };
     const std::string& prefix = install.prefix;
-    const std::string hip = real_path(install.hip_library).value_or("");
+    const std::string hip = target.real_path(install.hip_library).value_or("");
     claim(base_name(hip), release_in_file_name(hip));
     // In conda .info/version is a package of its own, and can be of another release than the runtime.
-    if (install.layout == RocmLayout::conda) claim("conda-meta", conda_package_version(prefix));
-    if (directory_name(prefix).ends_with("-packages")) claim("the wheel's version", wheel_release(prefix));
-    claim(".info/version", read_value(prefix + "/.info/version").and_then(Version::parse));
+    if (install.layout == RocmLayout::conda) claim("conda-meta", conda_package_version(target, prefix));
+    if (directory_name(prefix).ends_with("-packages")) claim("the wheel's version", wheel_release(target, prefix));
+    claim(".info/version", target.value(prefix + "/.info/version").and_then(Version::parse));
     if (!claims.empty()) return claims;
 
-    claim("rocm_version.h", version_in_definitions(prefix + "/include/rocm-core/rocm_version.h", "ROCM_VERSION"));
+    claim("rocm_version.h",
+          version_in_definitions(target, prefix + "/include/rocm-core/rocm_version.h", "ROCM_VERSION"));
     claim("the directory's name", release_in_prefix_name(prefix));
     // From TheRock on, HIP's version says nothing of the release.
     if (!claims.empty() || install.layout == RocmLayout::therock || hip.empty()) return claims;
     std::optional<Version> build = numbers_in_file_name(hip);
     if (!build || build->patch == 0) {
-        const Fact<Version> recorded = version_in_definitions(prefix + "/share/hip/version", "HIP_VERSION");
+        const Fact<Version> recorded = version_in_definitions(target, prefix + "/share/hip/version", "HIP_VERSION");
         build = recorded ? std::optional(*recorded) : std::nullopt;
     }
     if (build) claims.push_back({"HIP " + to_string(*build), release_of_hip_build(tables, *build)});
     return claims;
 }
 
-std::optional<RocmInstall> inspect_prefix(const RocmTables& tables, const std::string& prefix) {
+std::optional<RocmInstall> inspect_prefix(const Target& target, const RocmTables& tables, const std::string& prefix) {
     RocmInstall install;
     install.prefix = prefix;
-    install.layout = rocm_layout_of(prefix);
-    locate_hip(install);
-    install.claims = version_claims(tables, install);
+    install.layout = rocm_layout_of(target, prefix);
+    locate_hip(target, install);
+    install.claims = version_claims(target, tables, install);
     if (install.claims.empty() && install.hip_library.empty()) return std::nullopt;
     return install;
 }
@@ -149,31 +148,31 @@ std::string prefix_above(const std::string& directory) {
 }  // namespace
 
 const RocmInstall* RocmFinder::at(const std::string& prefix) {
-    const Fact<std::string> real = real_path(prefix);
+    const Fact<std::string> real = target_.real_path(prefix);
     if (!real) return nullptr;
     const bool is_old_part = base_name(*real) == "hip" || base_name(*real) == "opencl";
     if (const RocmInstall* whole = is_old_part ? at(directory_name(*real)) : nullptr) return whole;
 
     const auto [entry, is_new] = installs_.try_emplace(*real);
-    if (is_new) entry->second = inspect_prefix(tables_, *real);
+    if (is_new) entry->second = inspect_prefix(target_, tables_, *real);
     if (entry->second) return &*entry->second;
     // TheRock's native packages are one level down.
-    const Fact<std::string> core = real_path(*real + "/core");
+    const Fact<std::string> core = target_.real_path(*real + "/core");
     return core && core->starts_with(*real + "/") ? at(*core) : nullptr;
 }
 
 const RocmInstall* RocmFinder::of_file(const std::string& path) {
     // A link in /usr/bin or in a Spack view belongs where it leads, unless it is in an installation that names itself.
-    const RocmInstall* const around = at(prefix_above(real_path(directory_name(path)).value_or(path)));
+    const RocmInstall* const around = at(prefix_above(target_.real_path(directory_name(path)).value_or(path)));
     const bool names_itself = around != nullptr && around->layout != RocmLayout::distribution && around->version();
     if (names_itself) return around;
-    const RocmInstall* const target = at(prefix_above(directory_name(real_path(path).value_or(path))));
-    return target != nullptr ? target : around;
+    const RocmInstall* const destination = at(prefix_above(directory_name(target_.real_path(path).value_or(path))));
+    return destination != nullptr ? destination : around;
 }
 
 std::optional<RocmRelease> RocmFinder::release_of(const std::string& library) {
     const RocmInstall* const install = of_file(library);
-    const std::string real = real_path(library).value_or(library);
+    const std::string real = target_.real_path(library).value_or(library);
     std::optional<Version> version = release_in_file_name(real);
     if (!version && install != nullptr) version = install->version();
     if (!version) return std::nullopt;
@@ -182,7 +181,7 @@ std::optional<RocmRelease> RocmFinder::release_of(const std::string& library) {
 
 std::optional<RocmRelease> RocmFinder::survey_opt() {
     std::vector<const RocmInstall*> found;
-    for (const std::string& name : list_directory("/opt")) {
+    for (const std::string& name : target_.list("/opt")) {
         const RocmInstall* const install = name.starts_with("rocm") ? at("/opt/" + name) : nullptr;
         if (install == nullptr || !install->version()) continue;
         installs_.at(install->prefix)->opt_path = "/opt/" + name;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "probe/software/rocm_tables.h"
+#include "probe/target.h"
 
 namespace stepcheck {
 
@@ -15,7 +16,7 @@ inline const std::vector<std::string> hip_sonames{"libamdhip64.so.7", "libamdhip
 /// Recognises ROCm installations from their files alone, and remembers each one that it was led to.
 class RocmFinder {
 public:
-    explicit RocmFinder(const RocmTables& tables) : tables_(tables) {}
+    RocmFinder(const Target& target, const RocmTables& tables) : target_(target), tables_(tables) {}
 
     /// The installation at a prefix, or at the one above for its old subdirectory hip/. Null if it is none.
     const RocmInstall* at(const std::string& prefix);
@@ -30,6 +31,7 @@ public:
     std::vector<RocmInstall> seen() const;
 
 private:
+    const Target& target_;
     const RocmTables& tables_;
     std::map<std::string, std::optional<RocmInstall>> installs_;
 };

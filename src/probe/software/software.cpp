@@ -1,7 +1,6 @@
 #include "probe/software/software.h"
 
 #include "base/format.h"
-#include "os/files.h"
 #include "probe/process/scheduler.h"
 #include "probe/software/app.h"
 #include "probe/software/frameworks.h"
@@ -17,31 +16,32 @@ namespace stepcheck {
 namespace {
 
 /// The file that the GPU worker ends up with, where no program says which.
-std::string default_hip_library(const Environment& environment) {
-    for (const std::string& candidate : hip_candidates(environment, std::nullopt)) {
-        std::string path = contains(candidate, "/") ? candidate : find_library({candidate}, environment).path;
-        if (path_exists(path)) return path;
+std::string default_hip_library(const Target& target) {
+    for (const std::string& candidate : hip_candidates(target, std::nullopt)) {
+        std::string path = contains(candidate, "/") ? candidate : find_library({candidate}, target).path;
+        if (target.exists(path)) return path;
     }
     return "";
 }
 
 /// The ROCm whose HIP would load, and its parts.
-void add_runtime(Rocm& rocm, const Environment& environment, const std::optional<App>& app, RocmFinder& finder) {
-    rocm.hip_library = app && !app->hip_library.empty() ? app->hip_library : default_hip_library(environment);
+void add_runtime(Rocm& rocm, const Target& target, const std::optional<App>& app, RocmFinder& finder) {
+    rocm.hip_library = app && !app->hip_library.empty() ? app->hip_library : default_hip_library(target);
     rocm.runtime = unknown("no HIP runtime was found");
     if (rocm.hip_library.empty()) return;
     rocm.runtime = unknown(strfmt("nothing near {} says which ROCm it is", rocm.hip_library));
     if (const std::optional<RocmRelease> release = finder.release_of(rocm.hip_library)) rocm.runtime = *release;
-    rocm.parts = finder.parts_of(
-        or_empty(app && app->is_known ? app->linkage : resolve_libraries(rocm.hip_library, environment)));
+    rocm.parts =
+        finder.parts_of(or_empty(app && app->is_known ? app->linkage : resolve_libraries(rocm.hip_library, target)));
 }
 
-Rocm probe_rocm(const Environment& environment, const std::optional<App>& app, RocmFinder& finder) {
+Rocm probe_rocm(const Target& target, const std::optional<App>& app, RocmFinder& finder) {
     Rocm rocm;
     rocm.host_default = finder.survey_opt();
-    if (const RocmInstall* install = finder.at(environment.text("ROCM_PATH"))) rocm.rocm_path_prefix = install->prefix;
-    rocm.stale_paths = find_stale_paths(environment);
-    add_runtime(rocm, environment, app, finder);
+    if (const RocmInstall* install = finder.at(target.variables.text("ROCM_PATH")))
+        rocm.rocm_path_prefix = install->prefix;
+    rocm.stale_paths = find_stale_paths(target);
+    add_runtime(rocm, target, app, finder);
     rocm.installs = finder.seen();
     return rocm;
 }
@@ -55,56 +55,55 @@ std::optional<Version> rccl_release(const Rocm& rocm, const std::optional<App>& 
 }
 
 /// The installation whose tools the user would expect. A wheel has none.
-const RocmInstall* home_of_tools(const Rocm& rocm, const Environment& environment, RocmFinder& finder) {
+const RocmInstall* home_of_tools(const Rocm& rocm, const Target& target, RocmFinder& finder) {
     if (!rocm.rocm_path_prefix.empty()) return finder.at(rocm.rocm_path_prefix);
-    const RocmInstall* const used = finder.at(rocm.in_use(environment).value_or(RocmRelease{}).prefix);
+    const RocmInstall* const used = finder.at(rocm.in_use(target.variables).value_or(RocmRelease{}).prefix);
     const bool is_wheel = used != nullptr && used->layout == RocmLayout::wheel;
     return is_wheel && rocm.host_default ? finder.at(rocm.host_default->prefix) : used;
 }
 
 }  // namespace
 
-std::vector<std::string> hip_candidates(const Environment& environment, const std::optional<App>& app) {
-    if (app && may_load(environment, *app, app->hip_library)) return {app->hip_library};
+std::vector<std::string> hip_candidates(const Target& target, const std::optional<App>& app) {
+    if (app && may_load(target, *app, app->hip_library)) return {app->hip_library};
     std::vector<std::string> candidates;
     const auto add_directory = [&](const std::string& directory) {
         for (const std::string& soname : hip_sonames) candidates.push_back(strfmt("{}/{}", directory, soname));
     };
-    for (const std::string& directory : environment.list("LD_LIBRARY_PATH")) add_directory(directory);
-    if (const auto prefix = environment.get("ROCM_PATH")) add_directory(*prefix + "/lib");
+    for (const std::string& directory : target.variables.list("LD_LIBRARY_PATH")) add_directory(directory);
+    if (const auto prefix = target.variables.get("ROCM_PATH")) add_directory(*prefix + "/lib");
     append(candidates, hip_sonames);
     add_directory("/opt/rocm/lib");
     add_directory("/opt/rocm/core/lib");
     return candidates;
 }
 
-Software probe_software(const Environment& environment, const std::optional<App>& app, Origin origin) {
-    const RocmTables tables = RocmTables::load(environment);
-    RocmFinder finder(tables);
+Software probe_software(const Target& target, const std::optional<App>& app, Origin origin) {
+    const RocmTables tables = RocmTables::load(target.variables);
+    RocmFinder finder(target, tables);
     Software software;
     software.app = app;
-    software.variables = node_variables(environment);
-    Kernel& kernel = *(software.kernel = probe_kernel(environment, tables));
-    Rocm& rocm = *(software.rocm = probe_rocm(environment, app, finder));
+    software.variables = node_variables(target.variables);
+    Kernel& kernel = *(software.kernel = probe_kernel(target, tables));
+    Rocm& rocm = *(software.rocm = probe_rocm(target, app, finder));
     rocm.first_releases = tables.first_release;
-    software.modules = loaded_modules(environment, rocm.install_at(rocm.rocm_path_prefix));
+    software.modules = loaded_modules(target, rocm.install_at(rocm.rocm_path_prefix));
     if (origin == Origin::shell) {
-        software.toolchain =
-            probe_toolchain(environment, *software.modules, home_of_tools(rocm, environment, finder), finder);
+        software.toolchain = probe_toolchain(target, *software.modules, home_of_tools(rocm, target, finder), finder);
         rocm.installs = finder.seen();
-        software.rocm_modules = available_modules(environment, "rocm");
-        software.module_files = probe_module_files(environment, app.has_value());
-        software.scheduler = read_scheduler(environment);
-        kernel.iommu_translates = iommu_translates_gpu();
+        software.rocm_modules = available_modules(target, "rocm");
+        software.module_files = probe_module_files(target, app.has_value());
+        software.scheduler = read_scheduler(target.variables);
+        kernel.iommu_translates = iommu_translates_gpu(target);
     }
     if (app && app->linkage) {
-        software.app->device_code = find_device_code(*app->linkage, rocm.installs);
-        software.app->spares = find_spares(environment, *app->linkage, rocm.installs);
-        if (!software.app->device_code.empty()) kernel.gpu_sramecc = read_sramecc();
+        software.app->device_code = find_device_code(target, *app->linkage, rocm.installs);
+        software.app->spares = find_spares(target, *app->linkage, rocm.installs);
+        if (!software.app->device_code.empty()) kernel.gpu_sramecc = read_sramecc(target);
     }
-    software.mpi = probe_mpi_setup(environment, app, rocm);
-    software.bad_locales = find_bad_locales(environment);
-    software.frameworks = probe_frameworks(environment, app, rccl_release(rocm, app, finder));
+    software.mpi = probe_mpi_setup(target, app, rocm);
+    software.bad_locales = find_bad_locales(target.variables);
+    software.frameworks = probe_frameworks(target, app, rccl_release(rocm, app, finder));
     return software;
 }
 

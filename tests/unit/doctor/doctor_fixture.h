@@ -38,7 +38,7 @@ protected:
     }
 
     Software probe() const {
-        return probe_software(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt,
+        return probe_software({environment}, app ? std::optional(inspect_app({environment}, *app)) : std::nullopt,
                               Origin::shell);
     }
 

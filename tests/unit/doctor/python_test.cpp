@@ -37,20 +37,20 @@ TEST_F(PythonApp, IsFoundFromItsInterpreterItsDirectoryOrAScript) {
     environment.set("PATH", at("venv/bin"));
     for (const std::string& path :
          {at("venv/bin/python"), at("venv"), at("train.py"), at("serve"), std::string("python")}) {
-        const App found = inspect_app(environment, path);
+        const App found = inspect_app({environment}, path);
         EXPECT_TRUE(found.is_python && found.is_known) << path;
         EXPECT_EQ(found.hip_library, at(site + "torch/lib/libamdhip64.so.6")) << path;
     }
-    EXPECT_FALSE(inspect_app(environment, scratch.write("wrapper.sh", "#!/bin/sh\nexec python\n")).is_known);
+    EXPECT_FALSE(inspect_app({environment}, scratch.write("wrapper.sh", "#!/bin/sh\nexec python\n")).is_known);
 }
 
 TEST_F(PythonApp, ItsRuntimeIsLoadedOnlyOnceTheEnvironmentIsActive) {
     add_rocm_torch();
     const std::string own = at(site + "torch/lib/libamdhip64.so.6");
     EXPECT_FALSE(
-        has(hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt), own));
+        has(hip_candidates({environment}, app ? std::optional(inspect_app({environment}, *app)) : std::nullopt), own));
     environment.set("VIRTUAL_ENV", at("venv"));
-    EXPECT_THAT(hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt),
+    EXPECT_THAT(hip_candidates({environment}, app ? std::optional(inspect_app({environment}, *app)) : std::nullopt),
                 ElementsAre(own));
 }
 

@@ -9,7 +9,8 @@ class RocmLayouts : public Doctor {
 protected:
     std::string described(const std::string& prefix) const {
         const RocmTables tables = RocmTables::load(environment);
-        RocmFinder finder(tables);
+        const Target target;
+        RocmFinder finder(target, tables);
         const RocmInstall* const install = finder.at(at(prefix));
         if (install == nullptr) return "none";
         return to_string(install->layout) + " " + (install->version() ? to_string(*install->version()) : "?");
@@ -112,8 +113,8 @@ TEST_F(Doctor, AProgramsLinkToATrustedRuntimeIsNotFollowed) {
     environment.set("ROCM_PATH", at("rocm"));
     const auto loads_own = [&](const std::string& directory) {
         app = link_program(scratch, "app", "rocm/lib/libamdhip64.so.6 -Wl,-rpath," + at(directory));
-        return hip_candidates(environment, app ? std::optional(inspect_app(environment, *app)) : std::nullopt).size() ==
-               1;
+        return hip_candidates({environment}, app ? std::optional(inspect_app({environment}, *app)) : std::nullopt)
+                   .size() == 1;
     };
     run_shell(scratch.path(), "mkdir own && ln -s ../rocm/lib/libamdhip64.so.6 own/");
     EXPECT_TRUE(loads_own("rocm/lib"));

@@ -44,7 +44,7 @@ protected:
 
     /// Resolves a program, and requires the real loader to agree.
     Linkage agreed(const std::string& program, Environment variables = {}) const {
-        Linkage linkage = resolve_libraries(at(program), Environment(variables)).value();
+        Linkage linkage = resolve_libraries(at(program), {Environment(variables)}).value();
         variables["LD_TRACE_LOADED_OBJECTS"] = "1";
         EXPECT_EQ(listed_by_model(linkage), listed_by_loader({at(program)}, Environment(variables)));
         return linkage;
@@ -95,7 +95,7 @@ TEST_F(ResolverRules, OriginFollowsLinksOfTheProgramButNotOfALibrary) {
 }
 
 TEST_F(ResolverRules, FillsInLibAndPlatform) {
-    const SystemLoader& system = SystemLoader::of_this_host();
+    const SystemLoader& system = SystemLoader::of({});
     const std::string library = "tree/" + system.lib + "/" + system.platform + "/liba.so";
     link_library(scratch, library);
     link_program(scratch, "program", library);
@@ -105,7 +105,7 @@ TEST_F(ResolverRules, FillsInLibAndPlatform) {
 TEST_F(ResolverRules, PrefersSubdirectoriesForThisProcessorInTheLoadersOrder) {
     link_library(scratch, "lib/liba.so");
     link_program(scratch, "program", "lib/liba.so" + as_runpath + at("lib"));
-    std::vector<std::string> worst_first = SystemLoader::of_this_host().subdirectories;
+    std::vector<std::string> worst_first = SystemLoader::of({}).subdirectories;
     std::reverse(worst_first.begin(), worst_first.end());
     for (const std::string& name : worst_first) {
         scratch.write("lib/" + name + "/liba.so", read_file(at("lib/liba.so")).value());
@@ -132,7 +132,7 @@ TEST_F(ResolverRules, PassesOverAnotherArchitectureAndStopsAtRubbish) {
     link_program(scratch, "program", "good/liba.so" + as_runpath + at("good"));
 
     EXPECT_EQ(agreed("program", {{"LD_LIBRARY_PATH", at("foreign")}}).find("liba")->path, at("good/liba.so"));
-    const Linkage refused = resolve_libraries(at("program"), Environment({{"LD_LIBRARY_PATH", at("text")}})).value();
+    const Linkage refused = resolve_libraries(at("program"), {Environment({{"LD_LIBRARY_PATH", at("text")}})}).value();
     EXPECT_FALSE(refused.find("liba")->found());
     EXPECT_THAT(refused.find("liba")->problem, HasSubstr("text/liba.so is not an ELF file"));
 }
@@ -200,13 +200,13 @@ TEST_F(ResolverRules, FindLibraryTakesTheEarliestPlaceBeforeTheBestName) {
     link_library(scratch, "first/libx.so.5");
     link_library(scratch, "second/libx.so.6");
     const Environment environment({{"LD_LIBRARY_PATH", at("first") + ":" + at("second")}});
-    EXPECT_EQ(find_library({"libx.so.6", "libx.so.5"}, environment).path, at("first/libx.so.5"));
-    EXPECT_FALSE(find_library({"libx.so.7"}, environment).found());
+    EXPECT_EQ(find_library({"libx.so.6", "libx.so.5"}, {environment}).path, at("first/libx.so.5"));
+    EXPECT_FALSE(find_library({"libx.so.7"}, {environment}).found());
 }
 
 TEST(Resolver, AgreesWithTheLoaderOnTheSystemsPrograms) {
     constexpr int enough = 400;
-    const std::string loader = SystemLoader::of_this_host().path;
+    const std::string loader = SystemLoader::of({}).path;
     int compared = 0;
     for (const std::string& name : list_directory("/usr/bin")) {
         const std::string path = "/usr/bin/" + name;

@@ -68,7 +68,7 @@ TEST(NvidiaGpus, AreReadFromTheDriver) {
     const ScratchDirectory proc;
     proc.write("0000:06:00.0/information", "Model: \t\t NVIDIA H100 80GB HBM3\nIRQ:   \t\t 41\nGPU UUID: \t " +
                                                h100_uuid + "\nDevice Minor: \t 3\n");
-    EXPECT_THAT(read_nvidia_gpus(proc.path()),
+    EXPECT_THAT(read_nvidia_gpus({}, proc.path()),
                 ElementsAre(NvidiaGpu{on_bus_number(6), "NVIDIA H100 80GB HBM3", h100_uuid, 3}));
 }
 

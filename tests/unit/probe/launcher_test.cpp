@@ -18,7 +18,7 @@ Environment from_words(const std::string& assignments) {
 
 /// The launcher, the rank of the size, and the local id of the local size.
 std::string launch_of(const std::string& assignments) {
-    const Task task = read_task(from_words(assignments));
+    const Task task = read_task({from_words(assignments)});
     return strfmt("{} {}/{} {}/{}", task.launcher, task.rank, task.size, task.local_id, task.local_size.value_or(0));
 }
 
@@ -57,8 +57,8 @@ TEST(Launcher, TakesAShellInAJobForNoStep) {
 
 TEST(Slurm, FindsThisNodesShareOfTheJob) {
     const std::string run = "SLURM_JOB_NODELIST=n[08-11] SLURM_JOB_CPUS_PER_NODE=16(x2),4,8";
-    EXPECT_EQ(read_allocation(from_words(run + " SLURMD_NODENAME=n10")).job_cpu_count, 4);
-    EXPECT_EQ(read_allocation(from_words(run)).job_cpu_count, std::nullopt) << "an salloc shell on a login node";
+    EXPECT_EQ(read_allocation({from_words(run + " SLURMD_NODENAME=n10")}).job_cpu_count, 4);
+    EXPECT_EQ(read_allocation({from_words(run)}).job_cpu_count, std::nullopt) << "an salloc shell on a login node";
     EXPECT_EQ(count_for_node("2(x", 0), std::nullopt);
 }
 

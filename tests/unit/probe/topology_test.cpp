@@ -29,7 +29,7 @@ protected:
         EXPECT_TRUE(tar.finish(Deadline::never()).succeeded());
         Topology topology;
         topology.hardware.numa = {{0, CpuSet{0}}, {1, CpuSet{1}}};
-        return assemble_hardware(topology, read_kfd_gpus(scratch.path()), {}, read_gpu_models(Environment()));
+        return assemble_hardware(topology, read_kfd_gpus({}, scratch.path()), {}, read_gpu_models(Environment()));
     }
 
     template <class Field>

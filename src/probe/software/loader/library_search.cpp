@@ -6,7 +6,6 @@
 #include <climits>
 #include <set>
 
-#include "os/files.h"
 #include "probe/software/loader/elf.h"
 
 namespace stepcheck {
@@ -78,8 +77,8 @@ std::optional<Candidate> LibrarySearch::look_in(const SearchPlace& place, const 
 
 std::optional<Candidate> LibrarySearch::look_at(const std::string& path, FoundBy source) {
     count_lookup();
-    if (::access(path.c_str(), R_OK) != 0) return std::nullopt;
-    Candidate candidate{path, source, BinaryFile::open(path)};
+    if (::access(target_.outside(path).c_str(), R_OK) != 0) return std::nullopt;
+    Candidate candidate{path, source, BinaryFile::open(target_.outside(path))};
     const FileKind kind = candidate.file ? kind_of(*candidate.file) : FileKind::native;
     if (kind == FileKind::foreign) return std::nullopt;
     if (kind == FileKind::other) candidate.file = unknown("is not an ELF file");
@@ -89,14 +88,14 @@ std::optional<Candidate> LibrarySearch::look_at(const std::string& path, FoundBy
 const std::vector<std::string>& LibrarySearch::variants_of(const std::string& directory) {
     const auto [entry, is_new] = variants_.try_emplace(directory);
     std::vector<std::string>& variants = entry->second;
-    if (!is_new || !is_directory(directory)) return variants;
+    if (!is_new || !target_.is_directory(directory)) return variants;
 
     // On a parallel file system each look-up is a round trip, so one at the top rules out all below it.
     std::map<std::string, bool> tops;
     for (const std::string& name : system_.subdirectories) {
         const auto [top, unseen] = tops.try_emplace(name.substr(0, name.find('/')));
-        if (unseen) top->second = is_directory(directory + "/" + top->first);
-        if (top->second && is_directory(directory + "/" + name)) variants.push_back(directory + "/" + name);
+        if (unseen) top->second = target_.is_directory(directory + "/" + top->first);
+        if (top->second && target_.is_directory(directory + "/" + name)) variants.push_back(directory + "/" + name);
     }
     variants.push_back(directory);
     return variants;

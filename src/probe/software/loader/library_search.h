@@ -20,7 +20,7 @@ struct Candidate {
 /// Looks through directories as the loader does, and remembers which of them exist.
 class LibrarySearch {
 public:
-    explicit LibrarySearch(const SystemLoader& system) : system_(system) {}
+    LibrarySearch(const Target& target, const SystemLoader& system) : target_(target), system_(system) {}
 
     /// `text` with $ORIGIN, $LIB and $PLATFORM filled in.
     std::string expand(const std::string& text, const std::string& origin) const;
@@ -39,6 +39,7 @@ private:
     const std::vector<std::string>& variants_of(const std::string& directory);
     void count_lookup();
 
+    const Target& target_;
     const SystemLoader& system_;
     std::map<std::string, std::vector<std::string>> variants_;
     int lookups_ = 0;

@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "base/format.h"
-#include "os/files.h"
 #include "probe/software/loader/elf.h"
 #include "probe/software/loader/library_search.h"
 
@@ -26,8 +25,8 @@ struct LoadedObject {
     std::vector<SearchPlace> own_places{};  ///< From its RPATH or RUNPATH.
 };
 
-std::string absolute_directory(const std::string& path) {
-    return directory_name(path.starts_with('/') ? path : real_path(".").value_or(".") + "/" + path);
+std::string absolute_directory(const Target& target, const std::string& path) {
+    return directory_name(path.starts_with('/') ? path : target.real_path(".").value_or(".") + "/" + path);
 }
 
 /// The kernel tells the loader to distrust the environment of a program that changes the user or group.
@@ -38,11 +37,11 @@ bool runs_privileged(const struct stat& status) {
 
 class Resolver {
 public:
-    Resolver(const Environment& environment, const LoadOptions& options)
-        : environment_(environment),
+    Resolver(const Target& target, const LoadOptions& options)
+        : target_(target),
           options_(options),
-          system_(options.system != nullptr ? *options.system : SystemLoader::of_this_host()),
-          search_(system_),
+          system_(options.system != nullptr ? *options.system : SystemLoader::of(target)),
+          search_(target, system_),
           last_places_(search_.system_places()) {}
 
     Linkage resolve(const std::string& path, const BinaryFile& file) {
@@ -51,10 +50,10 @@ public:
         if (!linkage_.is_static) {
             const bool trusts_environment = !runs_privileged(file.status());
             if (trusts_environment) {
-                library_path_ = search_.library_path(environment_.text("LD_LIBRARY_PATH"), program.origin);
+                library_path_ = search_.library_path(target_.variables.text("LD_LIBRARY_PATH"), program.origin);
             }
             load_interpreter(program);
-            load_preloads(program, trusts_environment ? environment_.text("LD_PRELOAD") : "");
+            load_preloads(program, trusts_environment ? target_.variables.text("LD_PRELOAD") : "");
             load_dependencies();
         }
         load_plugins(program);
@@ -71,7 +70,8 @@ private:
         program.library.name = base_name(path);
         program.library.found_by = FoundBy::program;
         // A program's $ORIGIN comes from /proc/self/exe, and a library's from the name that it was found under.
-        program.origin = absolute_directory(info->interpreter.empty() ? path : real_path(path).value_or(path));
+        program.origin =
+            absolute_directory(target_, info->interpreter.empty() ? path : target_.real_path(path).value_or(path));
         adopt(program, path, file, std::move(*info));
         return program;
     }
@@ -160,7 +160,7 @@ private:
             object.library.problem = candidate.path + " " + info.error().reason;
             return;
         }
-        object.origin = absolute_directory(candidate.path);
+        object.origin = absolute_directory(target_, candidate.path);
         adopt(object, candidate.path, *candidate.file, std::move(*info));
     }
 
@@ -168,7 +168,7 @@ private:
         name_bytes_ += info.text_bytes;
         if (name_bytes_ > most_name_bytes) throw Malformed("and its libraries have more than 16 MiB of names");
         object.library.path = path;
-        object.library.real_path = real_path(path).value_or(path);
+        object.library.real_path = target_.real_path(path).value_or(path);
         object.library.needed = info.needed;
         if (info.rpath) object.own_places = search_.places_of(*info.rpath, FoundBy::rpath, object.origin);
         if (info.runpath) object.own_places = search_.places_of(*info.runpath, FoundBy::runpath, object.origin);
@@ -206,7 +206,7 @@ private:
         return {file.status().st_dev, file.status().st_ino};
     }
 
-    const Environment& environment_;
+    const Target& target_;
     const LoadOptions& options_;
     const SystemLoader& system_;
     LibrarySearch search_;
@@ -226,25 +226,24 @@ private:
 
 }  // namespace
 
-Fact<Linkage> resolve_libraries(const std::string& path, const Environment& environment,
-                                const LoadOptions& options) try {
-    const Fact<BinaryFile> file = BinaryFile::open(path);
+Fact<Linkage> resolve_libraries(const std::string& path, const Target& target, const LoadOptions& options) try {
+    const Fact<BinaryFile> file = BinaryFile::open(target.outside(path));
     if (!file) throw Malformed(file.error().reason);
     const FileKind kind = kind_of(*file);
     if (kind != FileKind::native) {
         throw Malformed(kind == FileKind::foreign ? "is built for another kind of processor" : "is not an ELF file");
     }
-    return Resolver(environment, options).resolve(path, *file);
+    return Resolver(target, options).resolve(path, *file);
 } catch (const Malformed& error) {
     return unknown(strfmt("{}: {}", path, error.what()));
 }
 
-Library find_library(const std::vector<std::string>& sonames, const Environment& environment) {
+Library find_library(const std::vector<std::string>& sonames, const Target& target) {
     Library library;
     library.name = sonames.front();
     try {
-        LibrarySearch search(SystemLoader::of_this_host());
-        library.searched = search.library_path(environment.text("LD_LIBRARY_PATH"), "");
+        LibrarySearch search(target, SystemLoader::of(target));
+        library.searched = search.library_path(target.variables.text("LD_LIBRARY_PATH"), "");
         append(library.searched, search.system_places());
         for (const SearchPlace& place : library.searched) {
             for (const std::string& soname : sonames) {
@@ -253,7 +252,7 @@ Library find_library(const std::vector<std::string>& sonames, const Environment&
                 Library found;
                 found.name = soname;
                 found.path = candidate->path;
-                found.real_path = real_path(found.path).value_or(found.path);
+                found.real_path = target.real_path(found.path).value_or(found.path);
                 found.found_by = candidate->source;
                 return found;
             }

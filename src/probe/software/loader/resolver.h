@@ -25,11 +25,10 @@ struct LoadOptions {
 /// The libraries that the ELF file at `path` would get under LD_LIBRARY_PATH and LD_PRELOAD of `environment`.
 /// Unknown, with a reason that starts with the path, for a file that is no sound ELF for this machine, or that needs
 /// more than 2,048 libraries or 200,000 look-ups.
-Fact<Linkage> resolve_libraries(const std::string& path, const Environment& environment,
-                                const LoadOptions& options = {});
+Fact<Linkage> resolve_libraries(const std::string& path, const Target& target, const LoadOptions& options = {});
 
 /// What dlopen would find for the first of `sonames` in the earliest place that has any, from a program with no search
 /// path of its own. The library is not `found()` if there is none.
-Library find_library(const std::vector<std::string>& sonames, const Environment& environment);
+Library find_library(const std::vector<std::string>& sonames, const Target& target);
 
 }  // namespace stepcheck

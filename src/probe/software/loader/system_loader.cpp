@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "os/files.h"
 #include "probe/software/loader/elf.h"
 
 namespace stepcheck {
@@ -81,16 +80,16 @@ std::vector<std::string> capability_subdirectories(const ProcessorNames& names) 
     return subdirectories;
 }
 
-std::string own_interpreter() {
+std::string own_interpreter(const Target& target) {
     const Fact<DynamicInfo> self = BinaryFile::open("/proc/self/exe").and_then(read_dynamic_info);
-    return self ? real_path(self->interpreter).value_or("") : "";
+    return self ? target.real_path(self->interpreter).value_or("") : "";
 }
 
-SystemLoader inspect_system_loader() {
+SystemLoader inspect_system_loader(const Target& target) {
     SystemLoader loader;
-    loader.path = own_interpreter();
-    loader.cache = LoaderCache(read_file("/etc/ld.so.cache", 64 * mebibyte).value_or(""));
-    loader.preloads = split_at_any(read_file("/etc/ld.so.preload").value_or(""), ": \t\n");
+    loader.path = own_interpreter(target);
+    loader.cache = LoaderCache(target.read("/etc/ld.so.cache", 64 * mebibyte).value_or(""));
+    loader.preloads = split_at_any(target.read("/etc/ld.so.preload").value_or(""), ": \t\n");
     const ProcessorNames names = processor_names();
     loader.platform = names.platform;
     loader.subdirectories = capability_subdirectories(names);
@@ -137,9 +136,10 @@ std::optional<std::string> LoaderCache::find(std::string_view soname,
     return best;
 }
 
-const SystemLoader& SystemLoader::of_this_host() {
-    static const SystemLoader loader = inspect_system_loader();
-    return loader;
+const SystemLoader& SystemLoader::of(const Target& target) {
+    static std::map<std::string, SystemLoader> loaders;
+    if (!loaders.contains(target.root)) loaders[target.root] = inspect_system_loader(target);
+    return loaders[target.root];
 }
 
 }  // namespace stepcheck

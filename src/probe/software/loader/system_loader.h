@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "probe/target.h"
 #include "report/html/shapes.h"
 
 namespace stepcheck {
@@ -36,8 +37,8 @@ struct SystemLoader {
     std::string lib;                          ///< The values of $LIB and $PLATFORM.
     std::string platform;
 
-    /// Read on first use.
-    static const SystemLoader& of_this_host();
+    /// Read on first use, once for each root.
+    static const SystemLoader& of(const Target& target);
 };
 
 }  // namespace stepcheck
