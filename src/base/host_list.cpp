@@ -120,4 +120,8 @@ std::string fold_host_list(std::vector<std::string> hosts) {
     return join(groups, ",");
 }
 
+std::string brief_host_list(const std::vector<std::string>& hosts) {
+    return shorten_list(fold_host_list(hosts), 400, hosts.size());
+}
+
 }  // namespace stepcheck

@@ -17,6 +17,9 @@ Fact<std::vector<std::string>> expand_host_list(std::string_view list);
 /// The same notation for a set of names, sorted and without repeats.
 std::string fold_host_list(std::vector<std::string> hosts);
 
+/// The same, cut at a comma where scattered names would make it long.
+std::string brief_host_list(const std::vector<std::string>& hosts);
+
 /// Orders names with their trailing numbers by value: node2 comes before node10.
 bool host_name_less(std::string_view left, std::string_view right);
 

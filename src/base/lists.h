@@ -59,6 +59,18 @@ List filtered(List list, Predicate keeps) {
     return list;
 }
 
+/// `list` without the elements that `others` has.
+template <class List>
+List without(List list, const List& others) {
+    return filtered(std::move(list), [&](const auto& element) { return !has(others, element); });
+}
+
+/// A stable sort by what `key` gives for each element.
+template <class List, class Key>
+void sort_by(List& list, Key key) {
+    std::ranges::stable_sort(list, {}, key);
+}
+
 template <class List, class Function>
 auto mapped(const List& list, Function function) {
     std::vector<std::decay_t<decltype(function(*list.begin()))>> results;

@@ -146,10 +146,8 @@ std::string shell_word(std::string_view text) {
 
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates) {
     word = word.substr(0, 100);
-    const auto best = std::min_element(candidates.begin(), candidates.end(), [&](const auto& left, const auto& right) {
-        return std::pair(!contains(left, word), edit_distance(word, left)) <
-               std::pair(!contains(right, word), edit_distance(word, right));
-    });
+    const auto best = std::ranges::min_element(
+        candidates, {}, [&](const auto& one) { return std::pair(!contains(one, word), edit_distance(word, one)); });
     return best == candidates.end() ? "" : *best;
 }
 
@@ -159,6 +157,10 @@ std::vector<std::string> split_at_any(std::string text, std::string_view separat
     std::vector<std::string> pieces = split(text, separators[0]);
     std::erase(pieces, "");
     return pieces;
+}
+
+std::string shorten_list(const std::string& list, std::size_t limit, std::size_t count) {
+    return list.size() <= limit ? list : strfmt("{},... ({} in all)", list.substr(0, list.rfind(',', limit)), count);
 }
 
 }  // namespace stepcheck

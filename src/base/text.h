@@ -23,6 +23,8 @@ bool contains(std::string_view text, std::string_view part);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 /// Cuts long text to `limit` characters, the last three of them dots.
 std::string shorten(std::string_view text, std::size_t limit);
+/// Cuts a long list of `count` things at a comma: "1,3,... (40 in all)".
+std::string shorten_list(const std::string& list, std::size_t limit, std::size_t count);
 
 /// The number that the whole of `text` spells, if any.
 std::optional<int> to_int(std::string_view text);

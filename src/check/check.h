@@ -97,6 +97,7 @@ enum class Need {
     all_ranks,
     topology,
     seen_gpus,
+    teams,
     linkage,
     variables,  ///< From here on they are sections of Software, which do not apply to a plan.
     kernel,

@@ -44,9 +44,7 @@ void run_check(Found& found, const Run& run) {
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.
 Finding merge_occurrences(const Run& run, const Found& found, Cures& cures) {
     const std::vector<Occurrence>& occurrences = found.occurrences;
-    const Occurrence& lead = *std::max_element(occurrences.begin(), occurrences.end(), [](auto& left, auto& right) {
-        return left.finding.severity < right.finding.severity;
-    });
+    const Occurrence& lead = *std::ranges::max_element(occurrences, {}, [](auto& one) { return one.finding.severity; });
     Finding merged = lead.finding;
     merged.id = found.check->id;
     for (const Occurrence& other : occurrences) {

@@ -24,12 +24,14 @@ std::optional<Unknown> gap(Need need, const NodeClass& node) {
     const auto unless = [](bool is_known, const char* why) {
         return is_known ? std::nullopt : std::optional(Unknown{why});
     };
+    const auto has_team = [](const Rank& rank) { return rank.team.has_value(); };
     const auto in = [](const auto& fact) { return fact ? std::nullopt : std::optional(fact.error()); };
     switch (need) {
         case Need::all_ranks: return unless(node.complete(), "some ranks of the node did not answer");
         case Need::topology:
             return unless(!node.hardware.cores.empty(), "the node's topology could not be read from /sys");
         case Need::seen_gpus: return node.gap_in_gpus();
+        case Need::teams: return in(std::ranges::min_element(node.ranks, {}, has_team)->team);
         case Need::linkage: return node.app ? in(node.app->linkage) : std::nullopt;
         case Need::variables: return in(node.software.variables);
         case Need::kernel: return in(node.software.kernel);

@@ -6,10 +6,20 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "cli/about.h"
+#include "os/files.h"
+#include "probe/worker_process.h"
 
 namespace stepcheck {
 namespace {
+
+/// The release, and which workers this installation has.
+std::string version_text() {
+    std::string text = "stepcheck " STEPCHECK_VERSION "\n";
+    for (const char* const worker : {"gpu", "smi", "openmp", "mpi-openmpi", "mpi-mpich"}) {
+        text += strfmt("  {:<12} {}\n", worker, path_exists(worker_path(worker)) ? "built" : "not built");
+    }
+    return text;
+}
 
 const Command& command_named(const std::string& name) {
     for (const Command& command : all_commands()) {

@@ -30,8 +30,7 @@ const std::vector<Format>& formats() {
 }
 
 const Format& format_of(const Invocation& invocation) {
-    const std::string name = chosen_format(invocation);
-    return *std::find_if(formats().begin(), formats().end(), [&](const Format& format) { return format.name == name; });
+    return *find_by(formats(), &Format::name, chosen_format(invocation));
 }
 
 int print_report(const Run& run, const Assessment& assessment, const Invocation& invocation) {

@@ -17,8 +17,7 @@ const Rank& mpi_witness(const NodeClass& node) {
         return std::tuple(rank.mpi.library.has_value(), rank.mpi.world_size.has_value(),
                           rank.devices && !rank.devices->empty());
     };
-    return *std::max_element(node.ranks.begin(), node.ranks.end(),
-                             [&](const Rank& left, const Rank& right) { return merit(left) < merit(right); });
+    return *std::ranges::max_element(node.ranks, {}, merit);
 }
 
 bool worker_has_jobs_mpi(const NodeClass& node) {

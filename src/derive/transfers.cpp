@@ -87,9 +87,7 @@ std::vector<const Transfer*> LinkClass::outliers() const {
     const int limit = median(&Transfer::megabytes_per_second) / 2;
     std::vector<const Transfer*> slow = pairs;
     std::erase_if(slow, [&](const Transfer* pair) { return pair->megabytes_per_second >= limit; });
-    std::stable_sort(slow.begin(), slow.end(), [](const Transfer* left, const Transfer* right) {
-        return left->megabytes_per_second < right->megabytes_per_second;
-    });
+    sort_by(slow, &Transfer::megabytes_per_second);
     return slow;
 }
 

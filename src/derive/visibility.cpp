@@ -141,8 +141,7 @@ void add_cuda_filters(Trace& trace, const Hardware& hardware, const Rank& rank) 
 Trace trace_visibility(const Hardware& hardware, const Rank& rank) {
     const Version hip = rank.runtime ? rank.runtime->version : current_hip;
     Trace trace;
-    trace.openable = numbers_below(count_of(hardware.gpus));
-    std::erase_if(trace.openable, [&](int gcd) { return has(rank.denied_gcds, gcd); });
+    trace.openable = without(numbers_below(count_of(hardware.gpus)), rank.denied_gcds);
     if (!hardware.gpus.empty() && hardware.gpus.front().vendor == Vendor::nvidia) {
         add_cuda_filters(trace, hardware, rank);
         return trace;

@@ -85,8 +85,7 @@ const Page& page_named(const std::vector<Page>& pages, const std::string& id) {
     // A word from the middle of an id is many edits away from it.
     constexpr std::size_t most_suggestions = 6;
     const std::vector<std::string> ids = mapped(pages, [](const Page& page) { return page.id; });
-    std::vector<std::string> near = ids;
-    std::erase_if(near, [&](const std::string& other) { return !contains(other, wanted); });
+    std::vector<std::string> near = filtered(ids, [&](const std::string& other) { return contains(other, wanted); });
     if (near.empty()) near = {nearest_word(wanted, ids)};
     near.resize(std::min(near.size(), most_suggestions));
     throw UsageError(strfmt("no page '{}'; did you mean '{}'?", shown, join(near, "' or '")));

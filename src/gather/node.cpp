@@ -23,9 +23,8 @@ void name_unknown_models(Hardware& hardware, const std::vector<Rank>& ranks) {
 
 std::vector<int> memory_in_use(const Hardware& hardware, const std::vector<SmiGpu>& smi_gpus, const NodeReading& node) {
     const std::vector<int> used = mapped(hardware.gpus, [&](const Gpu& gpu) {
-        const std::vector<int> parts = indices_where(
-            smi_gpus, [&](const SmiGpu& one) { return one.pci == gpu.pci && one.partition == gpu.partition; });
-        if (!parts.empty()) return smi_gpus[parts.front()].used_mib;
+        const auto is_it = [&](const SmiGpu& one) { return one.pci == gpu.pci && one.partition == gpu.partition; };
+        if (const SmiGpu* const known = find_where(smi_gpus, is_it)) return known->used_mib;
         const std::vector<int> on_bus =
             indices_where(node.topology.gpus, [&](const PciGpu& one) { return one.pci == gpu.pci; });
         return on_bus.empty() || gpu.partition > 0 ? -1 : node.used_mib[on_bus.front()];
@@ -38,8 +37,7 @@ Host describe_host(const std::vector<RankReport>& reports, const Task& task) {
     host.name = host_name();
     host.ranks = mapped(reports, [](const RankReport& report) { return report.number; });
     host.launcher_ranks = mapped(reports, [](const RankReport& report) { return report.launcher_rank; });
-    host.silent_ranks = task.local_ranks;
-    std::erase_if(host.silent_ranks, [&](int rank) { return has(host.launcher_ranks, rank); });
+    host.silent_ranks = without(task.local_ranks, host.launcher_ranks);
     if (host.launcher_ranks == host.ranks) host.launcher_ranks.clear();
     if (any(reports, [](const RankReport& report) { return !report.thread_cpus.empty(); })) {
         host.thread_cpus = mapped(reports, [](const RankReport& report) { return report.thread_cpus; });
@@ -74,9 +72,7 @@ NodeTables read_node_tables(const Environment& environment, DataScope scope) {
 
 std::pair<Hardware, Layout> combine_ranks(const Target& target, NodeReading node, const std::vector<SmiGpu>& smi_gpus,
                                           std::vector<RankReport>& reports, const NodeTables& tables) {
-    std::sort(reports.begin(), reports.end(), [](const RankReport& left, const RankReport& right) {
-        return std::pair(left.rank.local_id, left.number) < std::pair(right.rank.local_id, right.number);
-    });
+    sort_by(reports, [](const RankReport& one) { return std::pair(one.rank.local_id, one.number); });
     for (const RankReport& report : reports) merge_kfd_gpus(node.driver_gpus, report.driver_gpus);
     infer_hidden_gpus(target, node.driver_gpus);
     Hardware hardware = assemble_hardware(node.topology, node.driver_gpus, smi_gpus, tables.models);

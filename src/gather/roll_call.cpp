@@ -103,7 +103,7 @@ Roll call_roll(const Task& task, const Target& target, const Card& own,
     std::vector<Card> cards = mapped(heard, unpack<Card>);
     if (has_repeats(cards)) cards = with_request_of(own, cards);
     const auto id_of = [](const Card& card) { return card.report.rank.local_id; };
-    std::stable_sort(cards.begin(), cards.end(), [&](const Card& a, const Card& b) { return id_of(a) < id_of(b); });
+    sort_by(cards, id_of);
     cards.erase(
         std::unique(cards.begin(), cards.end(), [&](const Card& a, const Card& b) { return id_of(a) == id_of(b); }),
         cards.end());

@@ -67,17 +67,8 @@ Words unbinding_words(const Plan& plan, const LaunchContext& context) {
     }
     if (context.launcher == Launcher::pals) return {"mpiexec", "-n", total, "--ppn", each, "--cpu-bind", "none"};
     if (context.launcher == Launcher::flux) {
-        return {"flux",
-                "run",
-                strfmt("-N{}", context.nodes),
-                "-n" + total,
-                "--exclusive",
-                "-o",
-                "cpu-affinity=off",
-                "-o",
-                "gpu-affinity=off",
-                "-o",
-                "mpibind=off"};
+        return {"flux run", strfmt("-N{}", context.nodes), "-n" + total, "--exclusive",
+                "-o cpu-affinity=off -o gpu-affinity=off -o mpibind=off"};
     }
     return {};
 }

@@ -16,7 +16,7 @@ bool DriverWindow::covers(const Version& rocm) const {
 
 std::vector<RocmInstall> Rocm::under_opt() const {
     auto named = filtered(installs, [](const RocmInstall& one) { return !one.opt_path.empty() && one.version(); });
-    std::ranges::stable_sort(named, {}, &RocmInstall::version);
+    sort_by(named, &RocmInstall::version);
     return named;
 }
 

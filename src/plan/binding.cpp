@@ -114,8 +114,7 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
     if (!threads) return tl::unexpected(threads.error());
     std::vector<Demand> needs;
     for (std::size_t i = 0; i < requests.size(); ++i) {
-        needs.push_back({(*threads)[i], gpus[i], resources.gcds});
-        std::erase_if(needs.back().openable, [&](int gcd) { return has(layout.ranks[i].denied_gcds, gcd); });
+        needs.push_back({(*threads)[i], gpus[i], without(resources.gcds, layout.ranks[i].denied_gcds)});
     }
     const int total = std::accumulate(threads->begin(), threads->end(), 0);
     const bool needs_spare =

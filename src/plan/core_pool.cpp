@@ -38,8 +38,7 @@ void CorePool::choose(const CpuSet& region, int count, std::size_t level, const 
             const int room = free_in(group & region);
             return std::tuple(room >= left, room > 0 && group.intersects(preferred), room);
         };
-        const auto best = std::max_element(levels_[level].begin(), levels_[level].end(),
-                                           [&](const CpuSet& a, const CpuSet& b) { return merit(a) < merit(b); });
+        const auto best = std::ranges::max_element(levels_[level], {}, merit);
         if (best == levels_[level].end() || free_in(*best & region) == 0) break;
         choose(*best & region, left, level + 1, preferred, chosen);
     }

@@ -77,7 +77,7 @@ std::vector<std::vector<int>> choose_gpus(const Hardware& hardware, const std::v
     }
     for (int rank = 0; rank < count_of(masks); ++rank) {
         const auto order = [&](int gcd) { return std::pair(remoteness(hardware, {masks[rank].first()}, gcd), gcd); };
-        std::sort(chosen[rank].begin(), chosen[rank].end(), [&](int a, int b) { return order(a) < order(b); });
+        sort_by(chosen[rank], order);
     }
     return chosen;
 }

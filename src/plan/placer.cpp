@@ -115,8 +115,7 @@ std::vector<Placement> place_ranks(const Hardware& hardware, const CpuSet& cpus,
     std::vector<Placement> ranks;
     for (int i = 0; i < request.ranks; ++i)
         ranks.push_back({masks[i].empty() ? pool.take(cpus, {}) : masks[i], gpus[i]});
-    std::sort(ranks.begin(), ranks.end(),
-              [](const Placement& a, const Placement& b) { return a.cpus.first() < b.cpus.first(); });
+    sort_by(ranks, [](const Placement& one) { return one.cpus.first(); });
     return ranks;
 }
 

@@ -10,8 +10,7 @@ Snapshot planned_step(const Hardware& hardware, const Resources& resources, cons
         granted.clear();
         for (const Placement& placement : plan.ranks) append(granted, placement.gcds);
     }
-    std::vector<int> denied = numbers_below(count_of(hardware.gpus));
-    std::erase_if(denied, [&](int gcd) { return has(granted, gcd); });
+    std::vector<int> denied = without(numbers_below(count_of(hardware.gpus)), granted);
 
     Layout layout;
     layout.allocation.cpuset = resources.cpus | resources.spare;

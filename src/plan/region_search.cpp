@@ -21,8 +21,7 @@ public:
         for (RegionSet set = 1; set < RegionSet{1} << regions_.size(); ++set) {
             if (std::popcount(set) <= gpus_each && cores_in(set) >= cores_each) choices_.push_back(set);
         }
-        std::stable_sort(choices_.begin(), choices_.end(),
-                         [](RegionSet a, RegionSet b) { return std::popcount(a) < std::popcount(b); });
+        sort_by(choices_, [](RegionSet one) { return std::popcount(one); });
         most_ = std::min(ranks, cores_in(~RegionSet{0}) / cores_each);
     }
 

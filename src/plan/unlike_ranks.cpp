@@ -20,8 +20,7 @@ void hand_out_gpus(std::vector<Placement>& ranks, const Hardware& hardware, cons
             const auto merit = [&](int gcd) {
                 return std::tuple(-users[gcd], !own.empty() && domains[gcd] == domains[own.back()], room[gcd]);
             };
-            const auto best =
-                std::max_element(choices.begin(), choices.end(), [&](int a, int b) { return merit(a) < merit(b); });
+            const auto best = std::ranges::max_element(choices, {}, merit);
             own.push_back(*best);
             ++users[*best];
             choices.erase(best);

@@ -122,9 +122,7 @@ std::vector<PropertyPair> pair_properties(const std::vector<Property>& left, con
         pair_for(property).left_lacks = property.is_lacking;
     }
     for (const Property& property : right) pair_for(property).right = property.value;
-    std::stable_sort(pairs.begin(), pairs.end(), [&](const PropertyPair& first, const PropertyPair& second) {
-        return section_order.at(first.section) < section_order.at(second.section);
-    });
+    sort_by(pairs, [&](const PropertyPair& one) { return section_order.at(one.section); });
     return pairs;
 }
 

@@ -12,8 +12,7 @@ std::vector<RankRef> ranks_in_order(const Run& run) {
                 ranks.push_back({&node, host, position});
         }
     }
-    std::stable_sort(ranks.begin(), ranks.end(),
-                     [](const RankRef& a, const RankRef& b) { return a.number() < b.number(); });
+    sort_by(ranks, &RankRef::number);
     return ranks;
 }
 

@@ -114,8 +114,7 @@ void Folder::join_parts_of_hosts() {
 }
 
 Snapshot Folder::finish() && {
-    std::stable_sort(whole_.hosts.begin(), whole_.hosts.end(),
-                     [](const Host& left, const Host& right) { return left.ranks[0] < right.ranks[0]; });
+    sort_by(whole_.hosts, [](const Host& one) { return one.ranks[0]; });
     join_parts_of_hosts();
     renumber(whole_.layouts, references(whole_.hosts, &Host::layout));
     renumber(whole_.hardware, references(whole_.layouts, &Layout::hardware));

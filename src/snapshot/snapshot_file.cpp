@@ -42,8 +42,7 @@ std::vector<std::string> snapshot_files(const std::string& path) {
         const std::size_t plus = file.rfind('+');
         return plus == std::string::npos ? 1 : to_int(file.substr(plus + 1, file.rfind('.') - plus - 1)).value_or(1);
     };
-    std::stable_sort(files.begin(), files.end(),
-                     [&](const auto& a, const auto& b) { return run_number(a) < run_number(b); });
+    sort_by(files, run_number);
     if (files.empty()) throw InputError(path + ": this directory holds no snapshot (*.json)");
     return files;
 }

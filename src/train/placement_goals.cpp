@@ -1,6 +1,7 @@
 #include "train/placement_goals.h"
 
 #include "base/format.h"
+#include "check/needs.h"
 #include "derive/locality.h"
 #include "derive/terms.h"
 
@@ -88,9 +89,7 @@ Shortfall judge_first_cores(const Aim& /*aim*/, const NodeClass& node) {
 }
 
 Shortfall judge_threads(const Aim& aim, const NodeClass& node) {
-    for (const Rank& rank : node.ranks) {
-        if (!rank.team) return unknown(rank.team.error().reason);
-    }
+    if (const auto gap = first_gap({Need::teams}, node)) return unknown(gap->reason);
     return each_rank(node,
                      [&](int i) { return thread_flaw(node.hardware, *node.ranks[i].team, aim.threads.value_or(1)); });
 }

@@ -41,7 +41,7 @@ inline std::vector<std::vector<int>> ranks_by_node(const std::vector<Seat>& seat
         nodes[entry->second].push_back(rank);
     }
     for (std::vector<int>& ranks : nodes) {
-        std::stable_sort(ranks.begin(), ranks.end(), [&](int a, int b) { return seats[a].gpu < seats[b].gpu; });
+        sort_by(ranks, [&](int one) { return seats[one].gpu; });
     }
     return nodes;
 }

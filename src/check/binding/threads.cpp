@@ -4,24 +4,17 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "check/check.h"
+#include "check/needs.h"
 #include "derive/locality.h"
 #include "derive/terms.h"
 
 namespace stepcheck {
 namespace {
 
-Verdict passed_if_teams_known(const NodeClass& node) {
-    for (const Rank& rank : node.ranks) {
-        if (!rank.team) return rank.team.error();
-    }
-    return Passed{};
-}
-
 Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
     const std::vector<int> ranks = ranks_where(
         node, [&](int i) { return node.ranks[i].team && node.ranks[i].team->size > node.ranks[i].cpus.size(); });
-    if (ranks.empty()) return passed_if_teams_known(node);
+    if (ranks.empty()) return passed_unless(first_gap({Need::teams}, node));
     const Rank& example = node.ranks[ranks.front()];
     Finding finding{
         .summary =
@@ -80,7 +73,7 @@ Verdict threads_piled(const Run& /*run*/, const NodeClass& node) {
         append(finding.actions, {{Verb::set, "OMP_PLACES", "cores"}, {Verb::set, "OMP_PROC_BIND", "close"}});
         return finding;
     }
-    return passed_if_teams_known(node);
+    return passed_unless(first_gap({Need::teams}, node));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
     }
     if (finding.ranks.empty()) return Passed{};
     seen = sorted_set(seen);
-    const std::vector<int> idle = filtered(node.resources.gcds, [&](int gcd) { return !has(seen, gcd); });
+    const std::vector<int> idle = without(node.resources.gcds, seen);
     // Slurm may give a count of the job's GPUs where nothing says which they are.
     const int count =
         std::max(count_of(idle),
@@ -54,8 +54,8 @@ Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
     const auto groups = ranks_by_gpus(node);
     // Which of several GPUs a rank will use is not known.
     if (groups.empty() || any(groups, [](const auto& group) { return group.first.size() > 1; })) return NotApplicable{};
-    const auto [least, most] = std::minmax_element(
-        groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    const auto [least, most] =
+        std::ranges::minmax_element(groups, {}, [](const auto& one) { return one.second.size(); });
     if (most->second.size() <= least->second.size() + 1) return Passed{};
     Finding finding{
         .summary = strfmt("one GPU has {} ranks while another has {}", most->second.size(), least->second.size()),

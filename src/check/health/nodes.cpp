@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "derive/locality.h"
-#include "derive/majority.h"
 #include "slurm/srun_line.h"
 
 namespace stepcheck {

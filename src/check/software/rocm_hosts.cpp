@@ -4,7 +4,6 @@
 #include "base/host_list.h"
 #include "check/needs.h"
 #include "check/software/rocm_fixes.h"
-#include "derive/majority.h"
 #include "derive/software.h"
 #include "slurm/srun_line.h"
 

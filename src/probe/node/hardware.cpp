@@ -20,27 +20,19 @@ std::string gfx_name(int version) {
     return strfmt("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
 }
 
-const PciGpu* on_bus(const Topology& topology, const PciAddress& address) {
-    const auto gpu = std::find_if(topology.gpus.begin(), topology.gpus.end(),
-                                  [&](const PciGpu& candidate) { return candidate.pci == address; });
-    return gpu == topology.gpus.end() ? nullptr : &*gpu;
-}
-
 Gpu gpu_from_driver(const KfdGpu& node, const Topology& topology, const GpuModel& model) {
     Gpu gpu;
     // A virtual function has a function number of its own. A partition only borrows the field.
-    gpu.pci = on_bus(topology, node.location) != nullptr ? node.location : node.location.slot();
+    gpu.pci = find_by(topology.gpus, &PciGpu::pci, node.location) != nullptr ? node.location : node.location.slot();
     gpu.partition = static_cast<int>(node.location.function - gpu.pci.function);
     gpu.model = model.name;
     gpu.gfx = node.gfx_version != 0 ? gfx_name(node.gfx_version) : model.gfx;
     gpu.uuid = node.unique_id != 0 ? strfmt("GPU-{:016x}", node.unique_id) : "GPU-XX";
     gpu.render_minor = node.render_minor;
-    if (const PciGpu* const device = on_bus(topology, gpu.pci)) {
+    if (const PciGpu* const device = find_by(topology.gpus, &PciGpu::pci, gpu.pci)) {
         gpu.nearest_cpus = device->nearest_cpus;
-    } else {
-        for (const NumaDomain& domain : topology.hardware.numa) {
-            if (domain.id == node.cpu_node) gpu.nearest_cpus = domain.cpus;
-        }
+    } else if (const NumaDomain* const domain = find_by(topology.hardware.numa, &NumaDomain::id, node.cpu_node)) {
+        gpu.nearest_cpus = domain->cpus;
     }
     return gpu;
 }
@@ -160,12 +152,11 @@ Hardware assemble_hardware(const Topology& topology, const std::vector<KfdGpu>& 
 }
 
 Hardware assemble_hardware(const Topology& topology, const std::vector<GpuModel>& models) {
-    std::vector<PciGpu> devices = topology.gpus;
-    std::erase_if(devices, [](const PciGpu& device) { return !usable_for_computing(device); });
+    std::vector<PciGpu> devices = filtered(topology.gpus, usable_for_computing);
     const auto order = [](const PciGpu& device) {
         return std::pair(device.vendor_id != amd_vendor_id, device.smi_indices.empty() ? 0 : device.smi_indices[0]);
     };
-    std::stable_sort(devices.begin(), devices.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    sort_by(devices, order);
 
     Hardware hardware = topology.hardware;
     std::vector<std::string> serials;

@@ -54,7 +54,7 @@ std::vector<int> openable_nvidia_minors(const Target& target) {
 void add_nvidia_gpus(Hardware& hardware, const std::vector<NvidiaGpu>& driver_gpus, const std::vector<Rank>& ranks) {
     if (any(hardware.gpus, [](const Gpu& gpu) { return gpu.vendor != Vendor::nvidia; })) return;
     // CUDA numbers equal GPUs by address.
-    std::sort(hardware.gpus.begin(), hardware.gpus.end(), [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
+    sort_by(hardware.gpus, &Gpu::pci);
     for (const NvidiaGpu& known : driver_gpus) {
         Gpu& gpu = nvidia_gpu_at(hardware.gpus, known.pci);
         gpu.model = known.model;

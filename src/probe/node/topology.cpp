@@ -64,7 +64,7 @@ std::vector<CpuSet> cpu_groups(const Hwloc& hwloc, hwloc_obj_type_t type) {
     std::vector<CpuSet> groups =
         mapped(objects(hwloc, type), [](hwloc_obj_t object) { return cpus_of(object->cpuset); });
     std::erase(groups, CpuSet{});
-    std::sort(groups.begin(), groups.end(), [](const CpuSet& a, const CpuSet& b) { return a.first() < b.first(); });
+    sort_by(groups, &CpuSet::first);
     return groups;
 }
 
@@ -78,12 +78,10 @@ std::vector<NumaDomain> numa_domains(const Hwloc& hwloc) {
     auto domains = mapped(objects(hwloc, HWLOC_OBJ_NUMANODE), [](hwloc_obj_t node) {
         return NumaDomain{static_cast<int>(node->os_index), cpus_of(node->cpuset)};
     });
-    std::sort(domains.begin(), domains.end(), [](const NumaDomain& a, const NumaDomain& b) {
-        return std::pair(a.cpus.size(), a.id) < std::pair(b.cpus.size(), b.id);
-    });
+    sort_by(domains, [](const NumaDomain& one) { return std::pair(one.cpus.size(), one.id); });
     CpuSet taken;
     for (NumaDomain& domain : domains) taken |= (domain.cpus -= taken);
-    std::sort(domains.begin(), domains.end(), [](const NumaDomain& a, const NumaDomain& b) { return a.id < b.id; });
+    sort_by(domains, &NumaDomain::id);
     return domains;
 }
 
@@ -106,7 +104,7 @@ std::vector<PciDevice> pci_devices(const Hwloc& hwloc) {
         }
         return device;
     });
-    std::sort(devices.begin(), devices.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
+    sort_by(devices, [](const auto& one) { return one.address; });
     return devices;
 }
 

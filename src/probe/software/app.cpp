@@ -134,11 +134,8 @@ App inspect_app(const Target& target, const std::string& path) {
 }
 
 bool may_load(const Target& target, const App& app, const std::string& path) {
-    if (!app.linkage) return false;
-    const std::vector<Library>& libraries = app.linkage->libraries;
-    const auto library =
-        std::find_if(libraries.begin(), libraries.end(), [&](const Library& l) { return l.path == path; });
-    if (library == libraries.end() || !library->found()) return false;
+    const Library* const library = find_by(or_empty(app.linkage).libraries, &Library::path, path);
+    if (library == nullptr || !library->found()) return false;
     if (library->found_by == FoundBy::preload || library->found_by == FoundBy::cache) return true;
 
     std::vector<std::string> trusted = target.variables.list("LD_LIBRARY_PATH");

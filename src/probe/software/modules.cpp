@@ -31,8 +31,7 @@ std::vector<Modulefile> modulefiles_of(const Target& target, const std::string& 
             if (order) files.push_back({{name, version}, strfmt("{}/{}/{}", directory, name, file), *order});
         }
     }
-    std::stable_sort(files.begin(), files.end(),
-                     [](const auto& left, const auto& right) { return left.order < right.order; });
+    sort_by(files, [](const auto& one) { return one.order; });
     return files;
 }
 

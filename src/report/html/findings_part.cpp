@@ -38,8 +38,8 @@ Markup rank_links(const Finding& finding, const Sketch& sketch, const Host& host
 
 /// One line for one kind of node. Its first host with the finding stands for the rest.
 Markup place_in_kind(const Finding& finding, const Sketch& sketch) {
-    std::vector<const Host*> hosts = sketch.node.hosts;
-    std::erase_if(hosts, [&](const Host* host) { return !names_host(finding, *host); });
+    std::vector<const Host*> hosts =
+        filtered(sketch.node.hosts, [&](const Host* host) { return names_host(finding, *host); });
     if (hosts.empty()) return {};
     Markup line = link_to(sketch.id, hosts.front()->name) + rank_links(finding, sketch, *hosts.front());
     if (hosts.size() > 1) line += "; likewise on " + counted(count_of(hosts) - 1, "more node");
@@ -98,8 +98,6 @@ Markup other_checks_part(const Assessment& assessment) {
     if (entries.empty()) return {};
     return element("section", {{"id", "checks"}}, element("h2", {}, "Checks") + element("dl", {}, entries));
 }
-
-std::string brief_host_list(const std::vector<std::string>& hosts) { return shorten(fold_host_list(hosts), 300); }
 
 bool names_a_host_of(const Finding& finding, const NodeClass& node) {
     return any(node.hosts, [&](const Host* host) { return names_host(finding, *host); });

@@ -11,9 +11,6 @@ Markup findings_part(const Assessment& assessment, const std::vector<Sketch>& sk
 /// What was not checked and why, what was ignored, and what passed.
 Markup other_checks_part(const Assessment& assessment);
 
-/// A host list, cut short where scattered names would make it long.
-std::string brief_host_list(const std::vector<std::string>& hosts);
-
 /// Whether a finding names any of these hosts.
 bool names_a_host_of(const Finding& finding, const NodeClass& node);
 

@@ -61,13 +61,11 @@ std::string hardware_summary(const Hardware& hardware) {
 
 Markup kind_part(const Sketch& sketch, const Report& report) {
     const NodeClass& node = sketch.node;
-    std::string title = brief_host_list(node.host_names());
+
     std::string about = hardware_summary(node.hardware);
-    if (node.hosts.size() > 1) {
-        title += strfmt(", {} alike", node.hosts.size());
-        if (sketch.has_ranks) about += strfmt(" Rank numbers are those on {}.", node.hosts.front()->name);
-    }
-    Markup content = element("h2", {}, title) + element("p", {{"class", "faint"}}, about);
+    if (node.hosts.size() > 1 && sketch.has_ranks)
+        about += strfmt(" Rank numbers are those on {}.", node.hosts.front()->name);
+    Markup content = element("h2", {}, class_title(node)) + element("p", {{"class", "faint"}}, about);
     content += draw_node(sketch, report.assessment);
     if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, report.run, node, nullptr); });
     if (report.shows_trace) content += as_in_table([&](Output& out) { write_trace(out, node); });

@@ -31,9 +31,7 @@ void place_hardware(Sketch& sketch) {
     for (int core = 0; core < count_of(hardware.cores); ++core)
         row_of_core(sketch, hardware.cores[core]).cores.push_back(core);
     std::vector<int> gcds = numbers_below(count_of(hardware.gpus));
-    std::stable_sort(gcds.begin(), gcds.end(), [&](int left, int right) {
-        return hardware.gpus[left].nearest_cpus.first() < hardware.gpus[right].nearest_cpus.first();
-    });
+    sort_by(gcds, [&](int one) { return hardware.gpus[one].nearest_cpus.first(); });
     for (const int gcd : gcds) band_near(sketch, hardware.gpus[gcd].nearest_cpus).gcds.push_back(gcd);
     for (int nic = 0; nic < count_of(hardware.nics); ++nic)
         band_near(sketch, hardware.nics[nic].nearest_cpus).nics.push_back(nic);
@@ -56,9 +54,8 @@ template <class Key>
 void merge_chips(std::vector<Chip>& chips, Key key) {
     std::vector<Chip> merged;
     for (const Chip& chip : chips) {
-        const auto twin =
-            std::find_if(merged.begin(), merged.end(), [&](const Chip& c) { return key(c) == key(chip); });
-        if (twin == merged.end()) {
+        Chip* const twin = find_where(merged, [&](const Chip& other) { return key(other) == key(chip); });
+        if (twin == nullptr) {
             merged.push_back(chip);
         } else {
             append(twin->positions, chip.positions);
@@ -69,8 +66,7 @@ void merge_chips(std::vector<Chip>& chips, Key key) {
 
 void tidy_row(const NodeClass& node, CoreRow& row) {
     const auto cpus = [&](const Chip& chip) -> const CpuSet& { return node.ranks[chip.positions.front()].cpus; };
-    std::stable_sort(row.chips.begin(), row.chips.end(),
-                     [&](const Chip& left, const Chip& right) { return cpus(left).first() < cpus(right).first(); });
+    sort_by(row.chips, [&](const Chip& one) { return cpus(one).first(); });
     merge_chips(row.chips, [&](const Chip& chip) { return std::tie(cpus(chip), chip.gcds); });
     if (count_of(row.chips) > most_chips_in_a_row)
         merge_chips(row.chips, [](const Chip& chip) { return std::tie(chip.gcds, chip.reach); });

@@ -64,7 +64,7 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
         json["gpus"].push_back(gpu_json(hardware, count_of(json["gpus"]), gpu));
     }
     if (!node.gpus[i]) json["gpus_unknown"] = node.gpus[i].error().reason;
-    json["variables"] = encode(rank.variables);
+    json["variables"] = shown(rank.variables);
     if (with_trace) json["trace"] = trace_json(node.traces[i]);
     const std::string text = json_text(json);
     return text.substr(1, text.size() - 2);
@@ -92,7 +92,7 @@ Json node_json(const NodeClass& node) {
     Json json{{"hosts", node.host_names()},
               {"hardware", node.layout.hardware},
               {"software", node.layout.software},
-              {"allocation", record_json(node.layout.allocation)},
+              {"allocation", shown(node.layout.allocation)},
               {"job_gcds", node.resources.gcds},
               {"hidden_gcds", indices_where(numbers_below(count_of(node.hardware.gpus)),
                                             [&](int gcd) { return node.is_hidden(gcd); })}};
@@ -123,8 +123,8 @@ void write_json(Output& out, const Report& report) {
     const char* const command = run.snapshot.tests_transfers ? "mpi" : "map";
     write_member("command", run.is_shell() ? "doctor" : run.is_plan() ? "plan" : command);
     write_member("site", run.site.name);
-    write_member("step", record_json(run.step));
-    write_member("runtime", record_json(first_known(run, [](const Rank& rank) { return rank.runtime; })));
+    write_member("step", shown(run.step));
+    write_member("runtime", shown(first_known(run, [](const Rank& rank) { return rank.runtime; })));
     write_member("mpi", mpi_json(run));
     write_list(out, "findings", assessment.findings, finding_json);
     write_list(out, "not_checked", assessment.not_checked, [](const Skipped& skipped) {
@@ -133,7 +133,7 @@ void write_json(Output& out, const Report& report) {
     write_member("passed", assessment.passed);
     write_member("ignored", assessment.ignored);
     write_list(out, "nodes", run.classes, node_json);
-    write_list(out, "hardware", run.snapshot.hardware, [](const Hardware& one) { return record_json(one); });
+    write_list(out, "hardware", run.snapshot.hardware, [](const Hardware& one) { return shown(one); });
     std::vector<const NodeClass*> users(run.snapshot.software.size(), run.classes.data());
     for (const NodeClass& node : run.classes) users[node.layout.software] = &node;
     write_list(out, "software", users, [&](const NodeClass* node) { return software_json(run, *node); });

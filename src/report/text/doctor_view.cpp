@@ -165,8 +165,9 @@ void write_app_tables(Output& out, const NodeClass& node, bool in_brief) {
 void write_sides_table(Output& out, const NodeClass& login, const NodeClass& compute) {
     constexpr std::size_t room_for_cells = 94;  // 100 columns, less the mark and two gaps.
     constexpr std::size_t widest_name = 28;
-    std::vector<PropertyPair> pairs = pair_properties(software_properties(login), software_properties(compute));
-    std::erase_if(pairs, [](const PropertyPair& pair) { return !is_worth_a_row(pair); });
+    std::vector<PropertyPair> pairs =
+        filtered(pair_properties(software_properties(login), software_properties(compute)),
+                 [](const PropertyPair& pair) { return is_worth_a_row(pair); });
     std::size_t name_width = 0;
     for (const PropertyPair& pair : pairs) name_width = std::max(name_width, std::min(pair.name.size(), widest_name));
     const std::size_t side_width = (room_for_cells - name_width) / 2;

@@ -8,10 +8,6 @@
 namespace stepcheck {
 namespace {
 
-std::string cut_at_comma(const std::string& list, std::size_t limit, std::size_t count) {
-    return list.size() <= limit ? list : strfmt("{},... ({} in all)", list.substr(0, list.rfind(',', limit)), count);
-}
-
 /// Where a finding applies, unless that is everywhere.
 std::string whereabouts(const Finding& finding, const Run& run) {
     // Ranks that recur on every node of a large job would make a long list that says nothing.
@@ -31,8 +27,8 @@ Style style_of(Severity severity) {
 
 std::string ranks_and_hosts(const std::vector<int>& ranks, const std::vector<std::string>& hosts) {
     std::vector<std::string> parts;
-    if (!ranks.empty()) parts.push_back(cut_at_comma(numbered("rank", ranks), 66, ranks.size()));
-    if (!hosts.empty()) parts.push_back("on " + cut_at_comma(fold_host_list(hosts), 400, hosts.size()));
+    if (!ranks.empty()) parts.push_back(shorten_list(numbered("rank", ranks), 66, ranks.size()));
+    if (!hosts.empty()) parts.push_back("on " + brief_host_list(hosts));
     return join(parts, " ");
 }
 

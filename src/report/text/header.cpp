@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/format.h"
+#include "base/host_list.h"
 #include "report/text/mpi_view.h"
 #include "report/text/software_view.h"
 
@@ -63,6 +64,10 @@ std::vector<std::string> header_lines(const Run& run) {
     const std::string gpus = gpu_summary(run.classes.front().hardware);
     if (run.is_plan()) return {step_summary(run), gpus};
     return {step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
+}
+
+std::string class_title(const NodeClass& node) {
+    return brief_host_list(node.host_names()) + (node.hosts.size() > 1 ? strfmt(", {} alike", node.hosts.size()) : "");
 }
 
 }  // namespace stepcheck

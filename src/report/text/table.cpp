@@ -1,5 +1,4 @@
 #include "base/format.h"
-#include "base/host_list.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "report/text/findings_view.h"
@@ -14,19 +13,12 @@ namespace {
 
 constexpr int most_kinds_shown = 12;
 
-void write_kind_title(Output& out, const NodeClass& node) {
-    std::string hosts = fold_host_list(node.host_names());
-    constexpr std::size_t longest_list = 600;
-    if (hosts.size() > longest_list) hosts = hosts.substr(0, hosts.rfind(',', longest_list)) + ",...";
-    out.line();
-    out.line(node.hosts.size() == 1 ? hosts : strfmt("{}, {} alike", hosts, node.hosts.size()), Style::bold);
-}
-
 void write_kinds(Output& out, const Report& report) {
     const std::vector<NodeClass>& nodes = report.run.classes;
     for (int kind = 0; kind < std::min(count_of(nodes), most_kinds_shown); ++kind) {
         const NodeClass& node = nodes[kind];
-        write_kind_title(out, node);
+        out.line();
+        out.line(class_title(node), Style::bold);
         write_node(out, report.run, node, kind == 0 ? nullptr : &nodes.front());
         if (report.shows_trace) write_trace(out, node);
     }
