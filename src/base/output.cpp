@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include <utility>
+
 #include "base/format.h"
 #include "base/text.h"
 

@@ -22,24 +22,14 @@ PlanTarget whole_node_target(Hardware hardware, const Site& site) {
     return {std::move(hardware), resources, site, context, true};
 }
 
-/// Under `doctor --compute`, one whole compute node: the job that looked at it held only a scrap of it.
-PlanTarget compute_side_target(const Run& run) {
-    const NodeClass* chosen = nullptr;
-    for (const NodeClass& node : run.classes) {
-        if (&node == run.login()) continue;
-        if (chosen == nullptr || (chosen->hardware.gpus.empty() && !node.hardware.gpus.empty())) chosen = &node;
-    }
-    if (chosen == nullptr) throw InputError("the snapshot holds only the login node: no compute node answered");
-    return whole_node_target(chosen->hardware, run.site);
-}
-
 /// The most common kind of node that has GPUs. The line for a saved snapshot will run in some other job.
 PlanTarget snapshot_target(const Snapshot& snapshot, bool is_saved) {
     const Run run = derive_run(snapshot);
-    if (run.login() != nullptr) return compute_side_target(run);
-    const std::vector<int> with_gpus =
-        indices_where(run.classes, [](const NodeClass& node) { return !node.hardware.gpus.empty(); });
-    const NodeClass& node = run.classes[with_gpus.empty() ? 0 : with_gpus.front()];
+    const auto merit = [&](const NodeClass& one) { return std::pair(&one != run.login(), !one.hardware.gpus.empty()); };
+    const NodeClass& node = *std::ranges::max_element(run.classes, {}, merit);
+    if (&node == run.login()) throw InputError("the snapshot holds only the login node: no compute node answered");
+    // The job that looked at a compute node for `doctor` held only a scrap of it.
+    if (run.login() != nullptr) return whole_node_target(node.hardware, run.site);
     if (node.hardware.cores.empty()) throw InputError("the node's topology could not be read from /sys");
     PlanTarget target{node.hardware,
                       node.resources,

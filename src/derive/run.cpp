@@ -30,18 +30,15 @@ Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank,
     if (!model_fits(hardware, gcds, *rank.devices)) {
         gcds = mapped(*rank.devices, [&](const RuntimeDevice& device) { return gcd_at(hardware, device.pci); });
     }
-    std::vector<SeenGpu> gpus;
-    for (std::size_t i = 0; i < gcds.size(); ++i) {
-        gpus.push_back({gcds[i], gcds[i] < 0 ? (*rank.devices)[i].pci : hardware.gpus[gcds[i]].pci});
-    }
-    return gpus;
+    return mapped(numbers_below(count_of(gcds)), [&](int i) {
+        return SeenGpu{gcds[i], gcds[i] < 0 ? (*rank.devices)[i].pci : hardware.gpus[gcds[i]].pci};
+    });
 }
 
 }  // namespace
 
 std::vector<int> NodeClass::gcds_of(int rank) const {
-    if (!gpus[rank]) return {};
-    std::vector<int> gcds = mapped(*gpus[rank], [](const SeenGpu& gpu) { return gpu.gcd; });
+    std::vector<int> gcds = mapped(or_empty(gpus[rank]), [](const SeenGpu& gpu) { return gpu.gcd; });
     std::erase(gcds, -1);
     return gcds;
 }

@@ -50,6 +50,9 @@ struct NodeClass {
 
     /// The GCDs that a rank sees, in HIP's order. None where that is unknown.
     std::vector<int> gcds_of(int rank) const;
+    bool sees_gpus() const {
+        return any(gpus, [](const auto& seen) { return !or_empty(seen).empty(); });
+    }
     /// A rank's number on the first host, for examples.
     int number_of(int rank) const { return hosts.front()->ranks[rank]; }
     std::vector<int> numbers_of(const std::vector<int>& positions) const;

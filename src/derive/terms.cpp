@@ -6,8 +6,7 @@
 namespace stepcheck {
 
 Terms terms_of(const Hardware& hardware) {
-    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == Vendor::nvidia)
-        return {"CUDA_VISIBLE_DEVICES", Api::cuda, "GPU", "NVIDIA"};
+    if (hardware.is_nvidias()) return {"CUDA_VISIBLE_DEVICES", Api::cuda, "GPU", "NVIDIA"};
     return {"ROCR_VISIBLE_DEVICES", Api::hip, "GCD", "amdgpu"};
 }
 

@@ -66,11 +66,8 @@ TransferSummary summarize_transfers(const Run& run) {
     }
     summary.faulty_ranks = sorted_set(std::move(summary.faulty_ranks));
     summary.gap = transfer_gap(transfers, summary.pairs);
-    std::size_t ranks_heard = 0;
-    for (const Host& host : run.snapshot.hosts) ranks_heard += host.ranks.size();
-    if (!summary.gap && ranks_heard < static_cast<std::size_t>(run.step.size)) {
+    if (!summary.gap && run.snapshot.rank_count() < run.step.size)
         summary.gap = Unknown{"not every rank's results arrived"};
-    }
     return summary;
 }
 

@@ -142,7 +142,7 @@ Trace trace_visibility(const Hardware& hardware, const Rank& rank) {
     const Version hip = rank.runtime ? rank.runtime->version : current_hip;
     Trace trace;
     trace.openable = without(numbers_below(count_of(hardware.gpus)), rank.denied_gcds);
-    if (!hardware.gpus.empty() && hardware.gpus.front().vendor == Vendor::nvidia) {
+    if (hardware.is_nvidias()) {
         add_cuda_filters(trace, hardware, rank);
         return trace;
     }

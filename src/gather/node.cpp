@@ -12,8 +12,7 @@ namespace {
 /// A GPU that is not in data/gpus takes its name from the runtime.
 void name_unknown_models(Hardware& hardware, const std::vector<Rank>& ranks) {
     for (const Rank& rank : ranks) {
-        if (!rank.devices) continue;
-        for (const RuntimeDevice& device : *rank.devices) {
+        for (const RuntimeDevice& device : or_empty(rank.devices)) {
             for (Gpu& gpu : hardware.gpus) {
                 if (gpu.model.empty() && gpu.pci.slot() == device.pci.slot()) gpu.model = device.name;
             }

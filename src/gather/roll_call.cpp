@@ -26,8 +26,7 @@ bool has_every_rank(const std::vector<Card>& cards, const Task& task) {
 }
 
 std::vector<Card> with_request_of(const Card& one, std::vector<Card> cards) {
-    std::erase_if(cards, [&](const Card& card) { return card.request != one.request; });
-    return cards;
+    return filtered(std::move(cards), [&](const Card& card) { return card.request == one.request; });
 }
 
 /// How long to go on waiting after the last arrival. A task can run two programs through exec at once, and then each

@@ -10,12 +10,6 @@
 namespace stepcheck {
 namespace {
 
-int rank_count(const Snapshot& snapshot) {
-    int count = 0;
-    for (const Host& host : snapshot.hosts) count += count_of(host.ranks);
-    return count;
-}
-
 /// One rank's way through a step, in the order of its methods.
 class Supervisor {
 public:
@@ -63,7 +57,7 @@ public:
             MpiRelay relay(*worker);
             part = gather_over_tree(relay, own_.number, world_size(), std::move(part), schedule_);
             gathered = own_.number == 0 && !worker->failure();
-            ends_step_ = gathered && rank_count(part) < world_size();
+            ends_step_ = gathered && part.rank_count() < world_size();
         }
         if (!ends_step_) mpi_.finalize();
         part.origin = options_.origin;

@@ -63,4 +63,9 @@ struct App {
                      python, device_code, spares)
 };
 
+/// The program's first library whose name starts like that, found or not. Null if there is none, or no program.
+inline const Library* linked(const std::optional<App>& app, std::string_view stem) {
+    return app ? or_empty(app->linkage).find(stem) : nullptr;
+}
+
 }  // namespace stepcheck

@@ -60,6 +60,8 @@ struct Hardware {
     std::vector<Nic> nics;  ///< The fast ones, where the node has such.
     /// AMD accelerators on the PCI bus that the driver does not offer.
     std::vector<PciAddress> driverless_gpus;
+
+    bool is_nvidias() const { return !gpus.empty() && gpus.front().vendor == Vendor::nvidia; }
     STEPCHECK_RECORD(Hardware, board, cpu_model, cores, l3_groups, numa, gpus, links, nics, driverless_gpus)
 };
 

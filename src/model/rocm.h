@@ -142,8 +142,8 @@ struct Toolchain {
     std::vector<RocmChoice> choices;
     std::vector<RocmTool> tools;
     std::vector<OpenClVendor> opencl;
-    std::string opencl_library;  ///< That of the ROCm in use, if it has one.
-    std::optional<int> llvm;     ///< The major version of its compiler.
+    std::string opencl_library{};  ///< That of the ROCm in use, if it has one.
+    std::optional<int> llvm{};     ///< The major version of its compiler.
     STEPCHECK_RECORD(Toolchain, choices, tools, opencl, opencl_library, llvm)
 };
 

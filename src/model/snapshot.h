@@ -85,6 +85,12 @@ struct Snapshot {
     std::vector<Host> hosts;
     bool tests_transfers = false;  ///< As `stepcheck mpi` does.
     std::vector<Transfer> transfers;
+
+    int rank_count() const {
+        int count = 0;
+        for (const Host& host : hosts) count += count_of(host.ranks);
+        return count;
+    }
     STEPCHECK_RECORD(Snapshot, origin, step, site, hardware, software, layouts, hosts, tests_transfers, transfers)
 };
 

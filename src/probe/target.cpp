@@ -47,13 +47,15 @@ Fact<std::string> Target::value(const std::string& path) const {
     return read(path).map([](const std::string& content) { return std::string(trim(content)); });
 }
 
-bool Target::is_runnable(const std::string& path) const {
-    return ::access(outside(path).c_str(), X_OK) == 0 && !is_directory(path);
-}
-
-std::string Target::find_on_path(const std::string& name) const {
-    for (const std::string& directory : variables.list("PATH")) {
-        if (is_runnable(directory + "/" + name)) return directory + "/" + name;
+std::string Target::find_file(const std::vector<std::string>& directories, const std::vector<std::string>& names,
+                              bool must_run) const {
+    for (const std::string& directory : directories) {
+        if (names.size() > 2 && !is_directory(directory)) continue;  // Each look-up may be a round trip.
+        for (const std::string& name : names) {
+            std::string path = directory + "/" + name;
+            if (must_run ? ::access(outside(path).c_str(), X_OK) == 0 && !is_directory(path) : exists(path))
+                return path;
+        }
     }
     return "";
 }

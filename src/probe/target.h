@@ -31,9 +31,11 @@ struct Target {
     std::vector<std::string> list(const std::string& path) const { return list_directory(outside(path)); }
     bool exists(const std::string& path) const { return path_exists(outside(path)); }
     bool is_directory(const std::string& path) const { return stepcheck::is_directory(outside(path)); }
-    bool is_runnable(const std::string& path) const;
-    /// The program that a shell would run for `name`. Empty if there is none.
-    std::string find_on_path(const std::string& name) const;
+    /// The first of `names` in the first of `directories` that has any. Empty if none has.
+    std::string find_file(const std::vector<std::string>& directories, const std::vector<std::string>& names,
+                          bool must_run = false) const;
+    /// The program that a shell would run for `name`.
+    std::string find_on_path(const std::string& name) const { return find_file(variables.list("PATH"), {name}, true); }
 };
 
 }  // namespace stepcheck

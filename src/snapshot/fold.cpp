@@ -17,27 +17,19 @@ int intern(std::vector<T>& list, std::unordered_multimap<std::size_t, int>& inde
     return index.emplace(hash, count_of(list) - 1)->second;
 }
 
-/// Puts `list` in the order in which `references` first use it, and drops what none uses.
-template <class T>
-void renumber(std::vector<T>& list, const std::vector<int*>& references) {
+/// Puts `list` in the order in which `users` first use it, and drops what none uses.
+template <class T, class User>
+void renumber(std::vector<T>& list, std::vector<User>& users, int User::*index) {
     std::vector<int> numbers(list.size(), -1);
     std::vector<T> ordered;
-    for (int* const reference : references) {
-        if (numbers[*reference] < 0) {
-            numbers[*reference] = count_of(ordered);
-            ordered.push_back(std::move(list[*reference]));
+    for (User& user : users) {
+        if (numbers[user.*index] < 0) {
+            numbers[user.*index] = count_of(ordered);
+            ordered.push_back(std::move(list[user.*index]));
         }
-        *reference = numbers[*reference];
+        user.*index = numbers[user.*index];
     }
     list = std::move(ordered);
-}
-
-template <class T>
-std::vector<int*> references(std::vector<T>& list, int T::*member) {
-    std::vector<int*> pointers;
-    pointers.reserve(list.size());
-    for (T& element : list) pointers.push_back(&(element.*member));
-    return pointers;
 }
 
 }  // namespace
@@ -49,6 +41,7 @@ void Folder::add(Snapshot part) {
         whole_.step = part.step;
         whole_.site = part.site;
     }
+    rank_count_ += part.rank_count();
     std::vector<int> hardware;
     std::vector<int> software;
     std::vector<int> layouts;
@@ -61,7 +54,6 @@ void Folder::add(Snapshot part) {
     }
     for (Host& host : part.hosts) {
         host.layout = layouts[host.layout];
-        rank_count_ += count_of(host.ranks);
         whole_.hosts.push_back(std::move(host));
     }
     append(whole_.transfers, part.transfers);
@@ -116,9 +108,9 @@ void Folder::join_parts_of_hosts() {
 Snapshot Folder::finish() && {
     sort_by(whole_.hosts, [](const Host& one) { return one.ranks[0]; });
     join_parts_of_hosts();
-    renumber(whole_.layouts, references(whole_.hosts, &Host::layout));
-    renumber(whole_.hardware, references(whole_.layouts, &Layout::hardware));
-    renumber(whole_.software, references(whole_.layouts, &Layout::software));
+    renumber(whole_.layouts, whole_.hosts, &Host::layout);
+    renumber(whole_.hardware, whole_.layouts, &Layout::hardware);
+    renumber(whole_.software, whole_.layouts, &Layout::software);
     return std::move(whole_);
 }
 

@@ -29,17 +29,12 @@ Shortfall judge_node_count(int wanted, const Run& run) {
 Shortfall judge_absence(const std::string& id, const Assessment& assessment) {
     if (const Finding* const finding = assessment.find(id)) return finding->summary;
     if (has(assessment.passed, id)) return "";
-    for (const Skipped& skipped : assessment.not_checked) {
-        if (skipped.id == id) return unknown(skipped.reason);
-    }
-    // The judge leaves out a finding that a more specific one explains.
-    for (const Check& check : all_checks()) {
-        if (check.id != id) continue;
-        for (const Finding& finding : assessment.findings) {
-            if (finding.severity != Severity::note && has(check.explained_by, finding.id)) return finding.summary;
-        }
-    }
-    return "";
+    if (const Skipped* const skipped = find_by(assessment.not_checked, &Skipped::id, id))
+        return unknown(skipped->reason);
+    const Finding* const cause = find_where(assessment.findings, [&](const Finding& finding) {
+        return find_by(finding.consequences, &Consequence::id, id);
+    });
+    return cause != nullptr ? cause->summary : "";
 }
 
 std::string rank_count_words(const Aim& aim) {

@@ -27,7 +27,7 @@ bool program_may_use_gpus(const NodeClass& node) {
 
 /// Running `stepcheck mpi` with GPUs is asking for it.
 bool tests_device_buffers(const Run& run, const NodeClass& node) {
-    return run.snapshot.tests_transfers && any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
+    return run.snapshot.tests_transfers && node.sees_gpus();
 }
 
 /// Relink, preload or unset. Returns whether the job still needs GPU support switched on.

@@ -34,8 +34,8 @@ Version wheel_series_for(const Version& rocm) {
 
 Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
     const PythonEnvironment* const python = python_of(node);
-    const bool has_nvidia = any(node.hardware.gpus, [](const Gpu& gpu) { return gpu.vendor == Vendor::nvidia; });
-    if (python == nullptr || python->torch_build == TorchBuild::none || !python_package(node, "torch") || has_nvidia)
+    if (python == nullptr || python->torch_build == TorchBuild::none || !python_package(node, "torch") ||
+        node.hardware.is_nvidias())
         return NotApplicable{};
     if (python->torch_build == TorchBuild::rocm) return Passed{};
     const bool has_gpus = !node.hardware.gpus.empty();

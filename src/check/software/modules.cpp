@@ -59,7 +59,7 @@ std::optional<Finding> rocm_module_passed_over(const NodeClass& node) {
 
     Finding finding{.severity = Severity::note};
     finding.summary = strfmt("{} is loaded, but {} would run", rocm->full_name(), to_string(*node.rocm.runtime));
-    const Library* const hip = node.app && node.app->linkage ? node.app->linkage->find(hip_stem) : nullptr;
+    const Library* const hip = linked(node.app, hip_stem);
     if (hip != nullptr && !hip->found()) return std::nullopt;
     if (hip != nullptr)
         finding.evidence.push_back(strfmt("{} needs {}, found by {}", hip->needed_by, hip->name, hip->found_by));

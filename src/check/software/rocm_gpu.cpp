@@ -28,8 +28,7 @@ Verdict rocm_too_old(const Run& /*run*/, const NodeClass& node) {
         if (first == node.rocm.first_releases.end() || node.rocm.runtime->version >= first->second) continue;
         Finding finding;
         // HIP is the witness: a patched runtime may know more than its release did.
-        const bool sees_gpus = any(node.ranks, [](const Rank& rank) { return rank.devices && !rank.devices->empty(); });
-        finding.severity = sees_gpus ? Severity::note : Severity::error;
+        finding.severity = node.sees_gpus() ? Severity::note : Severity::error;
         finding.summary = strfmt("{} is older than this node's {} GPUs", to_string(*node.rocm.runtime), processor);
         finding.evidence.push_back(
             strfmt("use ROCm {}.{} or later, and build the program with it", first->second.major, first->second.minor));
@@ -109,22 +108,18 @@ IntendedGpus intended_gpus(const Run& run, const NodeClass& node) {
     return intended;
 }
 
-int bundles_that_run(const std::vector<BundleGroup>& bundles, const GfxDevice& device) {
-    int count = 0;
-    for (const BundleGroup& group : bundles) {
-        if (any(group.targets, [&](const std::string& target) { return runs_on(target, device); }))
-            count += group.count;
-    }
-    return count;
-}
-
 int bundle_count(const std::vector<BundleGroup>& bundles) {
     return std::accumulate(bundles.begin(), bundles.end(), 0,
                            [](int sum, const BundleGroup& group) { return sum + group.count; });
 }
 
+int bundles_that_run(const std::vector<BundleGroup>& bundles, const GfxDevice& device) {
+    const auto runs = [&](const std::string& target) { return runs_on(target, device); };
+    return bundle_count(filtered(bundles, [&](const BundleGroup& group) { return any(group.targets, runs); }));
+}
+
 bool has_only_fallback_target(const DeviceCode& code) {
-    const std::vector<std::string> targets = code.bundles ? targets_in(*code.bundles) : std::vector<std::string>{};
+    const std::vector<std::string> targets = targets_in(or_empty(code.bundles));
     return !code.is_vendors && targets.size() == 1 && (targets[0] == "gfx803" || targets[0] == "gfx906");
 }
 

@@ -177,7 +177,7 @@ Verdict opencl_icd_broken(const Run& /*run*/, const NodeClass& node) {
     };
     if (any(vendors, fits)) return Passed{};
 
-    const bool uses_opencl = node.app && node.app->linkage && node.app->linkage->find("libOpenCL") != nullptr;
+    const bool uses_opencl = linked(node.app, "libOpenCL") != nullptr;
     Finding finding;
     finding.severity = uses_opencl || node.variables.has("OCL_ICD_VENDORS") ? Severity::warning : Severity::note;
     finding.summary = "OpenCL's vendor file leads to a missing or another ROCm";

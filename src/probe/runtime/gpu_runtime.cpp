@@ -22,9 +22,8 @@ Unknown load_failure(Api api, const std::string& error) {
 }  // namespace
 
 GpuChoice choose_gpu_runtime(const Target& target, const std::optional<App>& app) {
-    const auto links = [&](std::string_view name) { return app && app->linkage && app->linkage->find(name); };
     const bool has_amd_driver = target.exists("/dev/kfd");
-    const bool links_only_cuda = (links("libcuda.so") || links("libcudart.so")) && !links(hip_stem);
+    const bool links_only_cuda = (linked(app, "libcuda.so") || linked(app, "libcudart.so")) && !linked(app, hip_stem);
     const bool uses_cuda =
         has_nvidia_driver(target) ? links_only_cuda || !has_amd_driver : links_only_cuda && !has_amd_driver;
     if (uses_cuda) return {Api::cuda, {"libcuda.so.1"}};

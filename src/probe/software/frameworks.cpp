@@ -31,11 +31,7 @@ std::string find_rccl_plugin(const std::vector<std::string>& names, Target targe
         directories.push_back(directory_name(app->rccl_library));
         target.variables.set("LD_LIBRARY_PATH", join(directories, ":"));
     }
-    for (const std::string& name : names) {
-        std::string path = name.empty() || contains(name, "/") ? name : find_library({name}, target).path;
-        if (target.exists(path)) return path;
-    }
-    return "";
+    return first_to_open(names, target);
 }
 
 /// The network file system that `path` is on, or would be made on. Empty for a local one.
@@ -52,10 +48,10 @@ std::string network_file_system(const Target& target, std::string path) {
 std::optional<RcclNetwork> read_rccl_network(const Target& target, const std::optional<App>& app,
                                              const std::optional<Version>& release) {
     // Sites set NCCL_ variables for everyone, so they count only where the program cannot say for itself.
-    const bool linked = app && !app->rccl_library.empty();
+    const bool is_linked = app && !app->rccl_library.empty();
     const bool configured =
         has_variable_starting(target.variables, "NCCL_") || has_variable_starting(target.variables, "RCCL_");
-    if (!linked && (!configured || (app && app->is_known))) return std::nullopt;
+    if (!is_linked && (!configured || (app && app->is_known))) return std::nullopt;
 
     RcclNetwork network;
     network.has_slingshot = !target.list("/sys/class/cxi").empty();
@@ -70,8 +66,7 @@ std::optional<RcclNetwork> read_rccl_network(const Target& target, const std::op
         return network;
     }
     for (const Library& library : resolve_libraries(network.plugin, target).value_or(Linkage{}).libraries) {
-        const bool app_brings_it =
-            app && app->linkage && app->linkage->find(library.name.substr(0, library.name.find(".so"))) != nullptr;
+        const bool app_brings_it = linked(app, library.name.substr(0, library.name.find(".so"))) != nullptr;
         if (!library.found() && !library.is_optional && !app_brings_it) network.plugin_lacks.push_back(library.name);
     }
     return network;
@@ -85,7 +80,7 @@ std::vector<SharedCache> find_shared_caches(const Target& target, const std::opt
         if (file_system.empty()) return;
         caches.push_back({library, variable, path, file_system, target.variables.has(variable) || target.exists(path)});
     };
-    const bool links_miopen = app && app->linkage && app->linkage->find("libMIOpen") != nullptr;
+    const bool links_miopen = linked(app, "libMIOpen") != nullptr;
     if (links_miopen || has_variable_starting(target.variables, "MIOPEN_")) {
         consider("MIOpen", "MIOPEN_USER_DB_PATH", "/.config/miopen");
         if (!target.variables.has("MIOPEN_DISABLE_CACHE"))

@@ -16,14 +16,6 @@ bool worker_may_preload(const Target& target, const App& app, const std::string&
     return can_be_preloaded(path) && may_load(target, app, path);
 }
 
-std::string first_existing_file(const Target& target, const std::vector<std::string>& directories,
-                                const std::string& name) {
-    for (const std::string& directory : directories) {
-        if (target.exists(directory + "/" + name)) return directory + "/" + name;
-    }
-    return "";
-}
-
 std::optional<MpiChoice> choice_of_modules(const Target& target) {
     const std::optional<MpiIdentity> last = last_mpi_module(target.variables.list("LOADEDMODULES"));
     if (!last) return std::nullopt;
@@ -41,7 +33,7 @@ std::optional<MpiChoice> choice_of_conda(const Target& target) {
     if (!prefix) return std::nullopt;
     for (const auto& [family, soname] :
          {std::pair(MpiFamily::openmpi, "libmpi.so.40"), {MpiFamily::mpich, "libmpi.so.12"}}) {
-        const std::string library = first_existing_file(target, {*prefix + "/lib"}, soname);
+        const std::string library = target.find_file({*prefix + "/lib"}, {soname});
         if (!library.empty()) return MpiChoice{MpiSource::conda, family, library};
     }
     return std::nullopt;
@@ -122,7 +114,7 @@ std::string installed_gtl(const Target& target, const std::optional<App>& app) {
         directories.push_back(directory_name(found.path));
     if (const auto root = target.variables.get("CRAY_MPICH_ROOTDIR")) directories.push_back(*root + "/gtl/lib");
     directories.emplace_back("/opt/cray/pe/lib64");
-    return first_existing_file(target, directories, soname);
+    return target.find_file(directories, {soname});
 }
 
 MpiChoice with_gtl(MpiChoice choice, const Target& target, const std::optional<App>& app) {

@@ -97,9 +97,7 @@ std::string own_launcher(const Target& target, const std::string& library, MpiFa
     const std::size_t end = library.rfind("/lib", library.rfind('/') - 1);
     if (end == std::string::npos) return "";
     // Where a distribution has both families, the plain name belongs to either.
-    const std::string plain = library.substr(0, end) + "/bin/mpiexec";
-    if (target.exists(plain + "." + to_string(family))) return plain + "." + to_string(family);
-    return target.exists(plain) ? plain : "";
+    return target.find_file({library.substr(0, end) + "/bin"}, {"mpiexec." + to_string(family), "mpiexec"});
 }
 
 void add_library_facts(const Target& target, MpiSetup& setup, const Library& library, MpiFamily family) {

@@ -108,11 +108,9 @@ bool is_python_name(const std::string& path) {
 }
 
 std::optional<std::string> python_in(const Target& target, const std::string& directory) {
-    for (const char* const name : {"/bin/python", "/bin/python3"}) {
-        if (target.exists(directory + name)) return directory + name;
-    }
-    if (target.exists(directory + "/pyvenv.cfg")) return directory + "/bin/python";
-    return std::nullopt;
+    const std::string python = target.find_file({directory + "/bin"}, {"python", "python3"});
+    if (!python.empty()) return python;
+    return target.exists(directory + "/pyvenv.cfg") ? std::optional(directory + "/bin/python") : std::nullopt;
 }
 
 PythonEnvironment inspect_python(const Target& target, const std::string& interpreter) {

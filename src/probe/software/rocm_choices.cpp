@@ -32,17 +32,11 @@ bool is_absent(const Target& target, const std::string& path) {
 }
 
 RocmTool locate_tool(const Target& target, const RocmInstall* home, const std::vector<std::string>& names) {
-    RocmTool tool{names.front(), "", ""};
     for (const std::string& name : names) {
-        if (tool.path.empty()) tool.path = target.find_on_path(name);
-        if (home == nullptr || !tool.off_path.empty()) continue;
-        for (const char* const directory : {"/bin/", "/hip/bin/"}) {
-            const std::string path = home->prefix + directory + name;
-            if (tool.off_path.empty() && target.is_runnable(path)) tool.off_path = path;
-        }
+        if (const std::string path = target.find_on_path(name); !path.empty()) return {names.front(), path, ""};
     }
-    if (!tool.path.empty()) tool.off_path.clear();
-    return tool;
+    if (home == nullptr) return {names.front(), "", ""};
+    return {names.front(), "", target.find_file({home->prefix + "/bin", home->prefix + "/hip/bin"}, names, true)};
 }
 
 RocmChoice choice_of(ChosenBy by, const std::string& what, const RocmInstall* install, bool is_default) {
@@ -56,11 +50,7 @@ OpenClVendor inspect_vendor_file(const Target& target, const std::string& file, 
     const std::string text = target.value(file).value_or("");
     vendor.library = trim(text.substr(0, text.find('\n')));
     if (!base_name(vendor.library).starts_with("libamdocl")) return {};
-    if (!contains(vendor.library, "/")) {
-        vendor.path = find_library({vendor.library}, target).path;
-    } else if (target.exists(vendor.library)) {
-        vendor.path = vendor.library;
-    }
+    vendor.path = first_to_open({vendor.library}, target);
     if (!vendor.path.empty()) vendor.release = finder.release_of(vendor.path);
     return vendor;
 }
@@ -115,13 +105,6 @@ std::vector<OpenClVendor> find_opencl_vendors(const Target& target, RocmFinder& 
     return vendors;
 }
 
-std::string opencl_library_of(const Target& target, const RocmInstall& install) {
-    for (const std::string& directory : {install.library_directory, install.prefix + "/opencl/lib"}) {
-        if (target.exists(directory + "/libamdocl64.so")) return directory + "/libamdocl64.so";
-    }
-    return "";
-}
-
 std::optional<int> llvm_major_of(const Target& target, const RocmInstall& install) {
     for (const std::string& name : target.list(install.prefix + "/llvm/lib/clang")) {
         if (const Fact<Version> version = Version::parse(name)) return version->major;
@@ -164,9 +147,12 @@ Toolchain probe_toolchain(const Target& target, const std::vector<Module>& modul
         if (target.exists(directory + "/libhsa-runtime64.so.1")) finder.of_file(directory + "/libhsa-runtime64.so.1");
     }
     const std::vector<RocmTool> tools = find_rocm_tools(target, home);
-    return {find_rocm_choices(target, modules, tools, finder), tools, find_opencl_vendors(target, finder),
-            home != nullptr ? opencl_library_of(target, *home) : "",
-            home != nullptr ? llvm_major_of(target, *home) : std::nullopt};
+    Toolchain toolchain{find_rocm_choices(target, modules, tools, finder), tools, find_opencl_vendors(target, finder)};
+    if (home == nullptr) return toolchain;
+    toolchain.opencl_library =
+        target.find_file({home->library_directory, home->prefix + "/opencl/lib"}, {"libamdocl64.so"});
+    toolchain.llvm = llvm_major_of(target, *home);
+    return toolchain;
 }
 
 }  // namespace stepcheck

@@ -84,19 +84,11 @@ RocmLayout rocm_layout_of(const Target& target, const std::string& prefix) {
 }
 
 void locate_hip(const Target& target, RocmInstall& install) {
+    const std::string top = install.prefix + "/";
     std::vector<std::string> names = hip_sonames;
     append(names, {"libamdhip64.so.4", "libamdhip64.so"});
-    install.library_directory = install.prefix + "/lib";
-    for (const std::string& subdirectory : {std::string("lib"), SystemLoader::of(target).lib, std::string("lib64")}) {
-        const std::string directory = install.prefix + "/" + subdirectory;
-        if (!target.is_directory(directory)) continue;
-        for (const std::string& name : names) {
-            if (!target.exists(directory + "/" + name)) continue;
-            install.library_directory = directory;
-            install.hip_library = directory + "/" + name;
-            return;
-        }
-    }
+    install.hip_library = target.find_file({top + "lib", top + SystemLoader::of(target).lib, top + "lib64"}, names);
+    install.library_directory = install.hip_library.empty() ? top + "lib" : directory_name(install.hip_library);
 }
 
 std::vector<VersionClaim> version_claims(const Target& target, const RocmTables& tables, const RocmInstall& install) {

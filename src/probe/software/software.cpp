@@ -15,18 +15,10 @@
 namespace stepcheck {
 namespace {
 
-/// The file that the GPU worker ends up with, where no program says which.
-std::string default_hip_library(const Target& target) {
-    for (const std::string& candidate : hip_candidates(target, std::nullopt)) {
-        std::string path = contains(candidate, "/") ? candidate : find_library({candidate}, target).path;
-        if (target.exists(path)) return path;
-    }
-    return "";
-}
-
 /// The ROCm whose HIP would load, and its parts.
 void add_runtime(Rocm& rocm, const Target& target, const std::optional<App>& app, RocmFinder& finder) {
-    rocm.hip_library = app && !app->hip_library.empty() ? app->hip_library : default_hip_library(target);
+    rocm.hip_library =
+        app && !app->hip_library.empty() ? app->hip_library : first_to_open(hip_candidates(target, app), target);
     rocm.runtime = unknown("no HIP runtime was found");
     if (rocm.hip_library.empty()) return;
     rocm.runtime = unknown(strfmt("nothing near {} says which ROCm it is", rocm.hip_library));

@@ -60,7 +60,7 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
               {"numa", numa_domains_of(hardware, rank.cpus)},
               {"threads", threads_json(rank)},
               {"gpus", Json::array()}};
-    for (const SeenGpu& gpu : node.gpus[i].value_or(std::vector<SeenGpu>{})) {
+    for (const SeenGpu& gpu : or_empty(node.gpus[i])) {
         json["gpus"].push_back(gpu_json(hardware, count_of(json["gpus"]), gpu));
     }
     if (!node.gpus[i]) json["gpus_unknown"] = node.gpus[i].error().reason;

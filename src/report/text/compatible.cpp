@@ -18,7 +18,7 @@ std::string ccd_of(const Hardware& hardware, const CpuSet& cpus) {
 
 std::string gpu_fields(const RankRef& ref, bool labelled) {
     const Hardware& hardware = ref.node->hardware;
-    const std::vector<SeenGpu> gpus = ref.node->gpus[ref.position].value_or(std::vector<SeenGpu>{});
+    const std::vector<SeenGpu> gpus = or_empty(ref.node->gpus[ref.position]);
     if (gpus.empty()) return labelled ? " - GPU N/A" : "";
     const auto buses = mapped(gpus, [&](const SeenGpu& gpu) {
         std::string bus = strfmt("{:02x}", gpu.pci.bus);

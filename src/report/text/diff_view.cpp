@@ -68,9 +68,7 @@ void write_diff_table(Output& out, const NamedReport& before, const NamedReport&
     write_findings(out, {after.report.run, added});
     if (!gone.findings.empty()) {
         out.line("Only in " + before.name, Style::bold);
-        for (const Finding& finding : gone.findings) {
-            out.paragraph({{strfmt("{}[{}]: ", finding.severity, finding.id)}}, finding.summary, 4);
-        }
+        for (const Finding& finding : gone.findings) write_heading(out, finding);
         out.line();
     }
     write_changes(out, changes, before.name, after.name);

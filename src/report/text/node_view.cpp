@@ -65,7 +65,7 @@ std::string nics_of(const Hardware& hardware, const std::vector<int>& gcds) {
 Row placement_cells(const NodeClass& node, int i, Footnotes& notes) {
     const Hardware& hardware = node.hardware;
     const Rank& rank = node.ranks[i];
-    const std::vector<SeenGpu> gpus = node.gpus[i].value_or(std::vector<SeenGpu>{});
+    const std::vector<SeenGpu> gpus = or_empty(node.gpus[i]);
     const std::vector<int> gcds = node.gcds_of(i);
     const std::optional<std::string> selection = rank.variables.get(terms_of(hardware).variable);
     return {{notes.cell(to_string(rank.cpus))},
@@ -213,8 +213,7 @@ void write_node(Output& out, const Run& run, const NodeClass& node, const NodeCl
     if (positions.size() < node.ranks.size())
         out.line("its other ranks are placed as on the first kind of node", Style::dim);
     write_threads(out, node, positions);
-    const bool sees_none = !any(node.gpus, [](const auto& gpus) { return gpus && !gpus->empty(); });
-    if (sees_none) out.paragraph({{"No GPU: "}}, obstacle_of(node, 0).words, 2);
+    if (!node.sees_gpus()) out.paragraph({{"No GPU: "}}, obstacle_of(node, 0).words, 2);
     const bool shows_gpus =
         usual == nullptr || (new_hardware && node.hardware.gpus.size() != usual->hardware.gpus.size());
     if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, run, node);

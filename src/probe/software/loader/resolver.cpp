@@ -263,4 +263,12 @@ Library find_library(const std::vector<std::string>& sonames, const Target& targ
     return library;
 }
 
+std::string first_to_open(const std::vector<std::string>& names, const Target& target) {
+    for (const std::string& name : names) {
+        std::string path = name.empty() || contains(name, "/") ? name : find_library({name}, target).path;
+        if (target.exists(path)) return path;
+    }
+    return "";
+}
+
 }  // namespace stepcheck

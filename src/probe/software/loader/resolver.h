@@ -31,4 +31,7 @@ Fact<Linkage> resolve_libraries(const std::string& path, const Target& target, c
 /// path of its own. The library is not `found()` if there is none.
 Library find_library(const std::vector<std::string>& sonames, const Target& target);
 
+/// The file for the first of these names or paths that dlopen would find. Empty if there is none.
+std::string first_to_open(const std::vector<std::string>& names, const Target& target);
+
 }  // namespace stepcheck
