@@ -1,6 +1,7 @@
 # The library that holds all of src/ but the workers, and the program on top of it.
 
 set(STEPCHECK_GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${STEPCHECK_GENERATED})
 
 # Under STEPCHECK_UNITY, compiles the sources of each layer as one unit.
 function(stepcheck_unity_by_directory target)

@@ -35,6 +35,16 @@ Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank,
     });
 }
 
+/// Most classes of a large job differ only in their CPUs, and then share these with the class before.
+auto traces_of(const Hardware& hardware, const Layout& layout, const NodeClass* before) {
+    const auto inputs = [](const Rank& rank) { return std::tie(rank.variables, rank.denied_gcds, rank.runtime); };
+    if (before != nullptr && &before->hardware == &hardware &&
+        std::ranges::equal(before->ranks, layout.ranks, {}, inputs, inputs))
+        return before->shared_traces;
+    return std::make_shared<const std::vector<Trace>>(
+        mapped(layout.ranks, [&](const Rank& rank) { return trace_visibility(hardware, rank); }));
+}
+
 }  // namespace
 
 std::vector<int> NodeClass::gcds_of(int rank) const {
@@ -83,12 +93,11 @@ Run derive_run(const Snapshot& snapshot) {
     run.classes.reserve(kinds.size());
     for (auto& hosts : kinds) {
         const Layout& layout = snapshot.layouts[hosts[0]->layout];
-        NodeClass node{snapshot.hardware[layout.hardware], snapshot.software[layout.software], layout,
-                       std::move(hosts)};
-        for (const Rank& rank : layout.ranks) {
-            node.traces.push_back(trace_visibility(node.hardware, rank));
-            node.gpus.push_back(join_gpus(node.hardware, rank, node.traces.back()));
-        }
+        const Hardware& hardware = snapshot.hardware[layout.hardware];
+        NodeClass node{hardware, snapshot.software[layout.software], layout, std::move(hosts),
+                       traces_of(hardware, layout, run.classes.empty() ? nullptr : &run.classes.back())};
+        for (int i = 0; i < count_of(layout.ranks); ++i)
+            node.gpus.push_back(join_gpus(hardware, layout.ranks[i], node.traces[i]));
         node.resources = find_resources(run, node);
         run.classes.push_back(std::move(node));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,12 +30,13 @@ struct NodeClass {
     const Software& software;
     const Layout& layout;
     std::vector<const Host*> hosts;  ///< Never empty, and in rank order.
-    std::vector<Trace> traces{};     ///< For each rank.
+    std::shared_ptr<const std::vector<Trace>> shared_traces;
     /// For each rank, the runtime's devices joined to the node's GPUs.
     std::vector<Fact<std::vector<SeenGpu>>> gpus{};
     Resources resources{};  ///< What the job holds of the node, which may be more than its step uses.
 
     const std::vector<Rank>& ranks = layout.ranks;
+    const std::vector<Trace>& traces = *shared_traces;  ///< For each rank.
     const std::optional<App>& app = software.app;
     // A section that is not known reads as empty here, so a check names those that it reads among its needs.
     const Environment& variables = or_empty(software.variables);

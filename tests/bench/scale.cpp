@@ -50,7 +50,7 @@ Measure measure_rank_0(const Simulation& simulation, const std::map<int, std::st
         const double start = cpu_seconds();
         const Snapshot snapshot = simulation.run_rank_0(messages);
         const Run run = derive_run(snapshot);
-        Output out(::open("/dev/null", O_WRONLY), Environment());
+        Output out = output_to(::open("/dev/null", O_WRONLY), {});
         format.write(out, {run, judge(run)});
         out.flush();
         rusage usage{};

@@ -20,7 +20,8 @@ foreign_calls() {
 }
 
 objects_of() {
-    find "$BUILD"/CMakeFiles/stepcheck_{base,core}.dir -name '*.o' \( -path "*/src/$1/*" -o -name "unity_$1_*" \)
+    grep -oP -- "-o \KCMakeFiles/stepcheck_(base|core).dir/(src/$1/|Unity/unity_$1_)\S+" "$BUILD/compile_commands.json" |
+        sed "s|^|$BUILD/|"
 }
 
 @test "each directory of src includes only those above it" {
