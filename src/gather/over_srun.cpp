@@ -100,7 +100,8 @@ Fact<Snapshot> gather_over_srun(const Environment& environment, const SrunReques
 void send_over_srun(const Snapshot& snapshot, int task) {
     const std::string text = replace_all(snapshot_text(snapshot), "\n", " ");
     for (std::size_t at = 0; at < text.size(); at += side_line_length) {
-        write_all(STDOUT_FILENO, strfmt("{}{} {}\n", side_mark, task, text.substr(at, side_line_length)));
+        if (!write_all(STDOUT_FILENO, strfmt("{}{} {}\n", side_mark, task, text.substr(at, side_line_length))))
+            throw InputError("cannot write the output");
     }
 }
 

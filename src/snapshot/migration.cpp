@@ -46,6 +46,7 @@ Json migrated_mpi(Json mpi, Json& variables) {
 }
 
 void add_shell_sections(Json& software, Json shell, Json& old) {
+    codec::expect(shell.is_object(), "an object for /software/shell");
     software["side"] = take(shell, "side", "");
     software["kernel"].update(section(shell, {"iommu_translates"}));
     software["toolchain"] = section(shell, {"choices", "tools", "opencl", "opencl_library", "rocm_llvm>llvm"});
@@ -60,7 +61,9 @@ void add_shell_sections(Json& software, Json shell, Json& old) {
 Json migrated_software(Json old) {
     codec::expect(old.is_object(), "an object in /software");
     Json software = section(old, {"app"});
-    if (take(old, "is_probed") != true) {
+    bool is_probed = false;
+    decode_part(take(old, "is_probed", false), is_probed, "is_probed");
+    if (!is_probed) {
         for (const char* const key : {"variables", "kernel", "rocm", "modules", "bad_locales", "frameworks", "mpi",
                                       "toolchain", "module_files", "scheduler"})
             software[key] = Json::object({{"unknown", "the software probe did not answer"}});

@@ -45,8 +45,8 @@ Fix unmixing(const NodeClass& node, const RocmPart& lead, const std::vector<Rocm
         return {};
     const std::vector<std::string> entries = entries_leading_to(node, strays);
     if (!entries.empty()) return removing(node, "LD_LIBRARY_PATH", entries);
-    const bool may_help = is_hip_part(lead) && lead.found_by != FoundBy::library_path;
-    return !may_help ? Fix{} : Fix{{Verb::prepend, "LD_LIBRARY_PATH", directory_name(lead.path)}};
+    if (!is_hip_part(lead) || lead.found_by == FoundBy::library_path) return {};
+    return {{Verb::prepend, "LD_LIBRARY_PATH", directory_name(lead.path)}};
 }
 
 Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {

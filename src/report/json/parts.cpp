@@ -47,8 +47,12 @@ Json software_json(const Run& run, const NodeClass& node) {
     if (const std::optional<DriverWindow>& window = node.kernel.driver_window; window && runtime)
         json["driver_window"]["covers_this_rocm"] = window->covers(runtime->version);
     json["mpi"]["fitting_release"] = fitting_cray_mpich(node.mpi);
-    json["mpi"]["switches"] =
-        shown(node.variables.only(flattened<std::string>({gpu_support_switches, gpu_transport_variables})));
+    const Environment switches =
+        node.variables.only(flattened<std::string>({gpu_support_switches, gpu_transport_variables}));
+    if (node.mpi.chosen_by != MpiSource::none && !switches.empty()) json["mpi"]["switches"] = shown(switches);
+    for (const char* const key : {"first_rocm", "modules", "rocm_modules", "bad_locales"}) {
+        if (json[key].empty()) json.erase(key);
+    }
     return json;
 }
 

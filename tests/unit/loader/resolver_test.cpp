@@ -95,7 +95,8 @@ TEST_F(ResolverRules, OriginFollowsLinksOfTheProgramButNotOfALibrary) {
 }
 
 TEST_F(ResolverRules, FillsInLibAndPlatform) {
-    const SystemLoader& system = SystemLoader::of({});
+    const Target target{};
+    const SystemLoader& system = SystemLoader::of(target);
     const std::string library = "tree/" + system.lib + "/" + system.platform + "/liba.so";
     link_library(scratch, library);
     link_program(scratch, "program", library);

@@ -59,6 +59,14 @@ TEST(Format1, WhoseSoftwareWasNotProbedPassesNoCheckOfIt) {
         EXPECT_NE(find_by(assessment.not_checked, &Skipped::id, id), nullptr) << id;
 }
 
+TEST(Format1, WithADamagedSoftwareSectionIsRefused) {
+    for (const char* const key : {"is_probed", "shell"}) {
+        Json saved = document_at("doctor/snapshot.json");
+        saved["software"][0][key] = 7;
+        EXPECT_THROW(parse_snapshot(saved.dump(), ""), InputError) << key;
+    }
+}
+
 class Released : public ::testing::TestWithParam<std::string> {
 protected:
     static std::string path_of(const std::string& name) {
