@@ -1,5 +1,6 @@
 #include "check/cure.h"
 
+#include "base/format.h"
 #include "launch/relaunch.h"
 #include "plan/replan.h"
 
@@ -41,9 +42,10 @@ void Cures::prescribe(Finding& finding, const Run& run, const NodeClass& node) {
     if (!std::exchange(finding.rebinding, std::nullopt) || !plan_for(node)) return;
     finding.actions = relaunch(run, node, *plan_for(node));
     if (finding.actions.empty()) {
-        finding.evidence.emplace_back(
-            "one line cannot restate this launch: have the launcher bind nothing, and put "
-            "'stepcheck exec --' before each program");
+        finding.evidence.push_back(
+            strfmt("one line cannot restate this launch: have the launcher bind nothing, and put "
+                   "'stepcheck exec {}--' before each program",
+                   plan_for(node)->request.keeps_gpus ? "--device=local-rank " : ""));
     } else if (run.step.made_own_allocation) {
         finding.evidence.emplace_back("add your own options for time and memory to the fix");
     }

@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "cli/present.h"
+#include "cli/request.h"
 #include "cli/user_files.h"
 #include "gather/in_time.h"
 #include "probe/process/scheduler.h"
@@ -88,6 +89,7 @@ StepOptions step_options(const Invocation& invocation) {
     const bool hurried = task.launcher == Launcher::flux && invocation.has("no-mpi");
     StepOptions options{task, describe_step(invocation.environment, task, invocation.program_name),
                         chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(task.size))};
+    options.step.device = chosen_device(invocation);
     options.app = invocation.text("app");
     options.uses_mpi = !invocation.has("no-mpi");
     options.wants_instants = chosen_format(invocation) != "table" || invocation.has("save");

@@ -5,6 +5,9 @@
 
 namespace stepcheck {
 
+Option device_option();
+std::optional<DeviceRule> chosen_device(const Invocation& invocation);
+
 /// The options that `plan` and `exec` share.
 std::vector<Option> request_flags();
 

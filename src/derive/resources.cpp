@@ -124,7 +124,7 @@ bool drifts(const NodeClass& node, int rank) {
 }
 
 std::optional<Distance> reach_of(const NodeClass& node, int rank) {
-    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[rank].cpus, node.gcds_of(rank));
+    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[rank].cpus, node.used_by(rank));
     const bool has_no_place = how_far == Distance::nearest ? drifts(node, rank) : how_far && is_unbound(node, rank);
     return has_no_place ? Distance::unbound : how_far;
 }

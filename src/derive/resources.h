@@ -27,7 +27,7 @@ std::optional<int> requested_threads(const Rank& rank);
 /// Whether the job asked for GPUs on this node, or its program needs them.
 bool wants_gpus(const NodeClass& node);
 
-/// How a rank lies to the GPUs that it sees. Nothing where it sees none, or the place of one is unknown.
+/// How a rank lies to the GPUs that it uses. Nothing where it sees none, or the place of one is unknown.
 std::optional<Distance> reach_of(const NodeClass& node, int rank);
 
 /// Whether a visibility variable came from the user's shell: all ranks share its value, and no scheduler sets it.

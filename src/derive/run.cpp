@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "derive/device_use.h"
 #include "derive/resources.h"
 
 namespace stepcheck {
@@ -53,6 +54,10 @@ std::vector<int> NodeClass::gcds_of(int rank) const {
     return gcds;
 }
 
+std::vector<int> NodeClass::used_by(int rank) const {
+    return use.devices[rank] ? std::vector{gcds_of(rank)[*use.devices[rank]]} : gcds_of(rank);
+}
+
 bool NodeClass::is_hidden(int gcd) const {
     return all(ranks, [&](const Rank& rank) { return has(rank.denied_gcds, gcd); });
 }
@@ -98,6 +103,7 @@ Run derive_run(const Snapshot& snapshot) {
                        traces_of(hardware, layout, run.classes.empty() ? nullptr : &run.classes.back())};
         for (int i = 0; i < count_of(layout.ranks); ++i)
             node.gpus.push_back(join_gpus(hardware, layout.ranks[i], node.traces[i]));
+        node.use = find_device_use(run, node);
         node.resources = find_resources(run, node);
         run.classes.push_back(std::move(node));
     }

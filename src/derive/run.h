@@ -24,6 +24,21 @@ struct Resources {
     bool whole_node = false;  ///< Apart from reserved cores.
 };
 
+/// Which of the GPUs that they see the ranks of a node will use.
+struct DeviceUse {
+    DeviceRule rule = DeviceRule::local_rank;
+    std::string basis{};                        ///< What shows that rule, as a clause. Empty where it is assumed.
+    std::vector<std::optional<int>> devices{};  ///< For each rank that takes one of several, its index.
+
+    bool any_chooses() const {
+        return any(devices, [](const auto& device) { return device.has_value(); });
+    }
+    /// Whether what is said of these ranks rests on the assumption alone.
+    bool is_assumed_for(const std::vector<int>& ranks) const {
+        return basis.empty() && all(ranks, [&](int rank) { return devices[rank].has_value(); });
+    }
+};
+
 /// Nodes that are alike: a layout with its hardware and software, and the hosts that have it.
 struct NodeClass {
     const Hardware& hardware;
@@ -34,6 +49,7 @@ struct NodeClass {
     /// For each rank, the runtime's devices joined to the node's GPUs.
     std::vector<Fact<std::vector<SeenGpu>>> gpus{};
     Resources resources{};  ///< What the job holds of the node, which may be more than its step uses.
+    DeviceUse use{};
 
     const std::vector<Rank>& ranks = layout.ranks;
     const std::vector<Trace>& traces = *shared_traces;  ///< For each rank.
@@ -52,6 +68,8 @@ struct NodeClass {
 
     /// The GCDs that a rank sees, in HIP's order. None where that is unknown.
     std::vector<int> gcds_of(int rank) const;
+    /// Those that it uses, or is taken to use.
+    std::vector<int> used_by(int rank) const;
     bool sees_gpus() const {
         return any(gpus, [](const auto& seen) { return !or_empty(seen).empty(); });
     }

@@ -60,7 +60,11 @@ private:
             return {tl::unexpected(Refusal{reason, std::nullopt})};
         }
         const auto [hardware, layout] = describe({own_});
-        return find_own_share(hardware, layout, wanted_.site, request, start());
+        if (!std::exchange(request.keeps_gpus, false))
+            return find_own_share(hardware, layout, wanted_.site, request, start());
+        // The shares go by the order of the cores, so only a meeting brings this rank near the GPU that it takes.
+        request.gpus_per_rank = 0;
+        return {find_own_share(hardware, layout, wanted_.site, request, start()).binding};
     }
 
     Place place_alone(const std::vector<Card>& cards) const {
@@ -94,7 +98,7 @@ private:
                    bool speaks) const {
         if (!binding && speaks) throw InputError(refusal_text(binding.error(), false));
         if (!binding) throw InputError(strfmt("rank {} does not start: {}", task_.rank, binding.error().reason));
-        if (speaks && !binding->cpus && request_.threads > rank.cpus.size()) {
+        if (speaks && request_.threads > binding->cpus.value_or(rank.cpus).size()) {
             wanted_.warn(hardware.cores.empty()
                              ? "the node's cores could not be read from /sys, so --threads has no effect"
                              : "the launcher has bound the ranks, so --threads has no effect; have it bind nothing");

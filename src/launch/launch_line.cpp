@@ -12,7 +12,8 @@ Words exec_words(const Resources& resources, const Plan& plan, const LaunchConte
     Words words{"stepcheck", "exec"};
     if (binds_cpus && context.spells_threads) words.push_back(strfmt("--threads={}", request.threads.value_or(1)));
     if (binds_cpus && request.uses_siblings) words.emplace_back("--smt");
-    if (!request.ranks_per_gpu && request.gpus_per_rank != usual_gpu_share(gpus, request.ranks))
+    if (request.keeps_gpus) words.emplace_back("--device=local-rank");
+    if (!request.keeps_gpus && !request.ranks_per_gpu && request.gpus_per_rank != usual_gpu_share(gpus, request.ranks))
         words.push_back(strfmt("--gpus-per-rank={}", request.gpus_per_rank.value_or(0)));
     append(words, {"--", shell_word(context.program)});
     return words;
@@ -22,8 +23,8 @@ Words exec_words(const Resources& resources, const Plan& plan, const LaunchConte
 /// would take --ntasks-per-gpu, which srun refuses in a job that was submitted with --ntasks-per-node.
 bool suits_closest(const Hardware& hardware, const Resources& resources, const Plan& plan) {
     const int groups = count_of(hardware.l3_groups);
-    return resources.whole_node && !plan.uses_spare && !plan.request.uses_siblings && plan.request.gpus_per_rank == 1 &&
-           count_of(resources.gcds) == groups && plan.request.ranks == groups &&
+    return resources.whole_node && !plan.request.keeps_gpus && !plan.uses_spare && !plan.request.uses_siblings &&
+           plan.request.gpus_per_rank == 1 && count_of(resources.gcds) == groups && plan.request.ranks == groups &&
            plan.request.ranks_per_gpu.value_or(1) == 1 &&
            all(hardware.gpus, [&](const Gpu& gpu) { return has(hardware.l3_groups, gpu.nearest_cpus); }) &&
            count_flaws(hardware, plan.ranks).off_l3 == 0;
@@ -46,11 +47,14 @@ Words binding_srun_words(const Hardware& hardware, const Resources& resources, c
         return words;
     }
     // The plan's threads are not given as -c, which would confine the step to CPUs of Slurm's choosing.
-    const bool by_masks = context.form == SrunForm::masks && suits_masks(resources, plan, context);
+    const bool keeps_gpus = plan.request.keeps_gpus;
+    const bool by_masks = (context.form == SrunForm::masks || keeps_gpus) && suits_masks(resources, plan, context);
     const std::vector<CpuSet> masks = mapped(plan.ranks, [](const Placement& rank) { return rank.cpus; });
-    Words words = srun_words(context.srun, context.nodes, context.total_ranks);
+    Words words =
+        srun_words(keeps_gpus ? with_gpus_unbound(context.srun) : context.srun, context.nodes, context.total_ranks);
     words.push_back(cpu_bind_option(by_masks ? masks : std::vector<CpuSet>{}));
-    append(words, exec_words(resources, plan, context, !by_masks));
+    append(words, by_masks && keeps_gpus ? Words{shell_word(context.program)}
+                                         : exec_words(resources, plan, context, !by_masks));
     return words;
 }
 

@@ -29,10 +29,11 @@ LaunchContext relaunch_context(const Run& run, const NodeClass& node) {
 Fix relaunch(const Run& run, const NodeClass& node, const Plan& plan) {
     if (is_heterogeneous(run.step) || run.step.launcher == Launcher::torchrun) return {};
     Fix fix;
-    // `exec` deals only the GPUs that it is shown.
+    // `exec` deals only the GPUs that it is shown, and masks are made for the GPUs in their own order.
     for (const Filter& filter : node.traces.front().filters) {
         const auto is_lost = [&](int gcd) { return has(filter.offered, gcd) && !has(filter.kept, gcd); };
-        if (any(node.resources.gcds, is_lost) && set_in_shell(run, node, filter))
+        const bool reorders = plan.request.keeps_gpus && !std::ranges::is_sorted(filter.kept);
+        if ((reorders || any(node.resources.gcds, is_lost)) && set_in_shell(run, node, filter))
             fix.push_back({Verb::unset, filter.variable});
     }
     const int threads = plan.request.threads.value_or(1);

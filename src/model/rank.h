@@ -80,8 +80,12 @@ struct Rank {
     Environment variables;  ///< Those that select GPUs and place threads.
     MpiFacts mpi;
     std::vector<WorkerFailure> failures;
+    std::optional<int> local_rank;  ///< LOCAL_RANK, where it is set.
+
+    /// The index that it passes to the runtime, of `count` devices.
+    int device_by_local_rank(int count) const { return local_rank.value_or(local_id) % count; }
     STEPCHECK_RECORD(Rank, local_id, cpus, memory, team, runtime, devices, denied_gcds, forbidden_files, variables, mpi,
-                     failures)
+                     failures, local_rank)
 };
 
 }  // namespace stepcheck

@@ -11,6 +11,10 @@
 
 namespace stepcheck {
 
+/// Which of the GPUs that it sees a program takes. Its local rank counts modulo their number.
+enum class DeviceRule { first, local_rank };
+constexpr auto spellings(DeviceRule) { return std::array{"first", "local-rank"}; }
+
 /// How the ranks were started.
 struct Step {
     Launcher launcher = Launcher::none;
@@ -26,9 +30,10 @@ struct Step {
     std::string run{};           ///< Where the launcher has no `id`: a hash that tells this launch from others.
     /// Those of `variables` that the job has set, which `env -u` may have kept from the step. Only asked for a fix.
     Environment job_variables{};
-    std::string job_elsewhere{};  ///< The Slurm job that this process belongs to, if it is on none of its nodes.
+    std::optional<DeviceRule> device{};  ///< As --device gave it.
+    std::string job_elsewhere{};         ///< The Slurm job that this process belongs to, if it is on none of its nodes.
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
-                     planned_launch, run, job_variables, job_elsewhere)
+                     planned_launch, run, job_variables, device, job_elsewhere)
 };
 
 /// The part of a node that the job holds.

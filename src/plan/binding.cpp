@@ -123,6 +123,36 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
     return place_unlike_ranks(hardware, needs_spare ? resources.cpus | resources.spare : resources.cpus, needs);
 }
 
+/// Leaves a rank only the GPU that it will take by its local rank, as a cgroup would. Returns that one, if it sees any.
+std::vector<int> fix_device(const Hardware& hardware, Rank& rank, Request& request) {
+    std::vector<int> own = trace_visibility(hardware, rank).result();
+    if (!own.empty()) own = {own[rank.device_by_local_rank(count_of(own))]};
+    rank.denied_gcds = without(numbers_below(count_of(hardware.gpus)), own);
+    request.gpus_per_rank = count_of(own);
+    request.keeps_gpus = false;
+    return own;
+}
+
+/// Gives each rank as many of the launcher's CPUs as it had, beside its GPU, if that brings more of them near.
+void trade_cpus(std::vector<Binding>& bindings, const Hardware& hardware, const std::vector<CpuSet>& masks) {
+    CpuSet pool;
+    std::vector<Placement> present;
+    std::vector<Demand> demands;
+    for (std::size_t i = 0; i < masks.size(); ++i) {
+        if (pool.intersects(masks[i])) return;
+        pool |= masks[i];
+        present.push_back({masks[i], bindings[i].gcds});
+        demands.push_back({masks[i].size(), 1, bindings[i].gcds});
+    }
+    const std::vector<Placement> traded = place_unlike_ranks(hardware, pool, demands);
+    const Flaws before = count_flaws(hardware, present);
+    const Flaws after = count_flaws(hardware, traded);
+    if (std::pair(after.far, after.off_l3) >= std::pair(before.far, before.off_l3) ||
+        after.straddling_numa > before.straddling_numa)
+        return;
+    for (std::size_t i = 0; i < masks.size(); ++i) bindings[i].cpus = traded[i].cpus;
+}
+
 }  // namespace
 
 std::optional<int> threads_in_variables(const Rank& rank) {
@@ -168,26 +198,35 @@ Environment selecting_variables(const Hardware& hardware, const std::vector<int>
     return {{"CUDA_VISIBLE_DEVICES", list}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}};
 }
 
-tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, const Layout& layout, const Site& site,
+tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, Layout layout, const Site& site,
                                                        std::vector<Request> requests) {
     for (Request& request : requests) request.ranks = count_of(requests);
-    const Resources resources = pooled_resources(hardware, layout, site);
+    Resources resources = pooled_resources(hardware, layout, site);
     const bool wants_gpus = any(requests, [](const Request& request) { return request.gpus_per_rank != 0; });
     if (const auto refusal = refuse_unnamed_gpus(layout, resources); refusal && wants_gpus)
         return tl::unexpected(*refusal);
+    const bool is_bound = hardware.cores.empty() || launcher_has_bound(layout, requests.front());
+    const std::vector<int> keepers = indices_where(requests, [](const Request& request) { return request.keeps_gpus; });
+    std::vector<int> taken;
+    for (const int i : keepers) append(taken, fix_device(hardware, layout.ranks[i], requests[i]));
+    if (keepers.size() == requests.size()) resources.gcds = sorted_set(taken);
     const auto gpus = gpu_counts(count_of(resources.gcds), requests);
     if (!gpus) return tl::unexpected(gpus.error());
 
-    if (hardware.cores.empty() || launcher_has_bound(layout, requests.front())) {
+    std::vector<Binding> bindings;
+    if (is_bound) {
         const auto masks = mapped(layout.ranks, [](const Rank& rank) { return rank.cpus; });
         const auto denied = mapped(layout.ranks, [](const Rank& rank) { return rank.denied_gcds; });
-        return mapped(choose_gpus(hardware, masks, resources.gcds, *gpus, denied), [](const std::vector<int>& gcds) {
-            return Binding{std::nullopt, gcds};
-        });
+        for (const auto& gcds : choose_gpus(hardware, masks, resources.gcds, *gpus, denied))
+            bindings.push_back({{}, gcds});
+        if (taken.size() == requests.size() && !hardware.cores.empty()) trade_cpus(bindings, hardware, masks);
+    } else {
+        const auto places = place_each(hardware, layout, resources, requests, *gpus);
+        if (!places) return tl::unexpected(places.error());
+        for (const Placement& place : *places) bindings.push_back({place.cpus, place.gcds});
     }
-    return place_each(hardware, layout, resources, requests, *gpus).map([](const std::vector<Placement>& places) {
-        return mapped(places, [](const Placement& place) { return Binding{place.cpus, place.gcds}; });
-    });
+    for (const int i : keepers) bindings[i].gcds.clear();
+    return bindings;
 }
 
 }  // namespace stepcheck

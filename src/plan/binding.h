@@ -16,8 +16,8 @@ struct Binding {
 
 /// Binds all ranks of a node, each by its own request, whose `ranks` is not read. The launcher's CPU binding is kept if
 /// there is one. Otherwise the CPUs that the ranks share are planned. GPUs are dealt from those that any rank was
-/// given.
-tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, const Layout& layout, const Site& site,
+/// given. Ranks that keep their GPUs trade the launcher's CPUs among themselves instead.
+tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware, Layout layout, const Site& site,
                                                        std::vector<Request> requests);
 
 /// The first rank's CPUs, and the GPUs that the ranks see between them.

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "derive/locality.h"
 #include "plan/placer.h"
+#include "plan/unlike_ranks.h"
 
 namespace stepcheck {
 namespace {
@@ -17,6 +18,13 @@ Plan lay_out(const Hardware& hardware, const CpuSet& cpus, const Resources& reso
     std::vector<int> gcds = resources.gcds;
     // Asked for fewer GPUs than there are, Slurm hands out the first ones.
     if (request.ranks_per_gpu) gcds.resize((request.ranks + *request.ranks_per_gpu - 1) / *request.ranks_per_gpu);
+    if (request.keeps_gpus && !gcds.empty()) {
+        const auto demand = [&](int rank) {
+            return Demand{request.threads.value_or(1), 1, {gcds[rank % gcds.size()]}};
+        };
+        return {request, place_unlike_ranks(hardware, cpus, mapped(numbers_below(request.ranks), demand)),
+                cpus != resources.cpus};
+    }
     return {request, place_ranks(hardware, cpus, gcds, request), cpus != resources.cpus};
 }
 
@@ -100,7 +108,8 @@ tl::expected<Plan, Refusal> make_plan(const Hardware& hardware, const Resources&
     }
     Request request = wanted;
     if (!request.gpus_per_rank)
-        request.gpus_per_rank = request.ranks_per_gpu ? 1 : usual_gpu_share(gpus, request.ranks);
+        request.gpus_per_rank =
+            request.ranks_per_gpu || (request.keeps_gpus && gpus > 0) ? 1 : usual_gpu_share(gpus, request.ranks);
     return request.threads ? lay_out(hardware, cpus, resources, request)
                            : lay_out_widest(hardware, cpus, resources, request);
 }
@@ -125,6 +134,7 @@ std::string refusal_text(const Refusal& refusal, bool with_ranks) {
     if (request.uses_siblings) options += " --smt";
     if (request.ranks_per_gpu) options += strfmt(" --ranks-per-gpu {}", *request.ranks_per_gpu);
     if (request.gpus_per_rank) options += strfmt(" --gpus-per-rank {}", *request.gpus_per_rank);
+    if (request.keeps_gpus) options += " --device local-rank";
     return strfmt("{}\nthe nearest that fits:{}", refusal.reason, options);
 }
 

@@ -16,7 +16,9 @@ struct Request {
     std::optional<int> gpus_per_rank{};  ///< By default an equal share, and at least one. Zero for a job without GPUs.
     std::optional<int> ranks_per_gpu{};  ///< Uses only as many GPUs as this takes.
     bool uses_siblings = false;          ///< Whether threads may share a core.
-    STEPCHECK_RECORD(Request, ranks, threads, gpus_per_rank, ranks_per_gpu, uses_siblings)
+    /// Each rank goes on seeing all GPUs, and takes the one numbered like its local rank. Only its cores are chosen.
+    bool keeps_gpus = false;
+    STEPCHECK_RECORD(Request, ranks, threads, gpus_per_rank, ranks_per_gpu, uses_siblings, keeps_gpus)
 };
 
 struct Placement {
@@ -26,7 +28,7 @@ struct Placement {
 
 struct Plan {
     Request request;               ///< With `threads` and `gpus_per_rank` filled in.
-    std::vector<Placement> ranks;  ///< In the order of their CPUs.
+    std::vector<Placement> ranks;  ///< In the order of their CPUs, or with `keeps_gpus` of their GPUs.
     bool uses_spare = false;
 };
 

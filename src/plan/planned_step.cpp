@@ -21,8 +21,9 @@ Snapshot planned_step(const Hardware& hardware, const Resources& resources, cons
         rank.cpus = placement.cpus;
         rank.team = Team{plan.request.threads.value_or(1), {}};
         rank.denied_gcds = denied;
-        rank.variables = selecting_variables(hardware, placement.gcds, denied);
-        rank.devices = mapped(placement.gcds, [&](int gcd) {
+        const std::vector<int> seen = plan.request.keeps_gpus ? sorted_set(granted) : placement.gcds;
+        rank.variables = selecting_variables(hardware, seen, denied);
+        rank.devices = mapped(seen, [&](int gcd) {
             RuntimeDevice device{hardware.gpus[gcd].pci, hardware.gpus[gcd].model};
             device.pci.function += hardware.gpus[gcd].partition;
             return device;
@@ -33,6 +34,7 @@ Snapshot planned_step(const Hardware& hardware, const Resources& resources, cons
     snapshot.step.launcher = site.launcher;
     snapshot.step.size = plan.request.ranks;
     snapshot.step.nodes = 1;
+    if (plan.request.keeps_gpus) snapshot.step.device = DeviceRule::local_rank;
     snapshot.site = site;
     snapshot.hardware = {hardware};
     snapshot.software.emplace_back();

@@ -22,6 +22,7 @@ std::optional<int> present_cores(const NodeClass& node) {
 
 /// Nothing where the ranks have no share of their own, or one that cannot be given to all.
 std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
+    if (node.use.any_chooses()) return 1;
     std::optional<int> fewest;
     for (int i = 0; i < count_of(node.ranks); ++i) {
         const int seen = count_of(node.gcds_of(i));
@@ -30,9 +31,31 @@ std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
     return fewest && *fewest * count_of(node.ranks) <= gpus ? fewest : std::nullopt;
 }
 
+/// Ranks that choose by their local rank must still find every device that they do now, unless all take device 0.
+bool keeps_gpus(const NodeClass& node) {
+    const bool all_take_first = node.ranks.size() > 1 && all(node.use.devices, [](auto device) { return device == 0; });
+    return node.use.rule == DeviceRule::local_rank && node.use.any_chooses() && !all_take_first;
+}
+
+/// A plan counts local ranks as the launcher does, and LOCAL_RANK may put the same numbers in another order.
+std::optional<Plan> in_order_of_local_ranks(Plan plan, const NodeClass& node) {
+    const std::vector<int>& gcds = node.resources.gcds;
+    std::vector<Placement> left = std::exchange(plan.ranks, {});
+    for (const Rank& rank : node.ranks) {
+        const std::vector<int> taken{gcds[rank.device_by_local_rank(count_of(gcds))]};
+        const auto place = std::ranges::find(left, taken, &Placement::gcds);
+        if (place == left.end()) return std::nullopt;
+        plan.ranks.push_back(*place);
+        left.erase(place);
+    }
+    return plan;
+}
+
 std::optional<Plan> first_that_fits(const NodeClass& node, const std::vector<Request>& requests) {
-    for (const Request& request : requests) {
-        if (auto plan = make_plan(node.hardware, node.resources, request)) return std::move(*plan);
+    for (Request request : requests) {
+        request.keeps_gpus = keeps_gpus(node);
+        if (auto plan = make_plan(node.hardware, node.resources, request))
+            return request.keeps_gpus ? in_order_of_local_ranks(std::move(*plan), node) : std::move(*plan);
     }
     return std::nullopt;
 }
@@ -47,7 +70,7 @@ bool is_no_worse(const Hardware& hardware, const Plan& plan, const Plan& other) 
 
 std::vector<Placement> placements_of(const NodeClass& node) {
     return mapped(numbers_below(count_of(node.ranks)), [&](int i) {
-        return Placement{node.ranks[i].cpus, node.gcds_of(i)};
+        return Placement{node.ranks[i].cpus, node.used_by(i)};
     });
 }
 

@@ -92,8 +92,8 @@ void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, co
     const bool confined = any(layout.ranks, [](const Rank& rank) { return !rank.denied_gcds.empty(); });
     const bool has_all_gpus = layout.allocation.gpu_count == count_of(snapshot.hardware[layout.hardware].gpus);
     const bool may_be_confined = step.size == 1 && (names_unbound_gpus(step.variables) || has_all_gpus);
-    const bool inherits_binding = passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables);
-    if (inherits_binding && (confined || may_be_confined)) options.kept.emplace_back("--gpu-bind=none");
+    options.inherits_gpu_binding = passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables);
+    if (confined || may_be_confined) options = with_gpus_unbound(options);
     if (step.made_own_allocation) return;
     // The step lacks what `env -u` has kept from it, and the job what its script has exported.
     for (const Environment* const variables : {&step.variables, &step.job_variables}) {
@@ -112,6 +112,11 @@ void cancel_all_options(SrunOptions& options, int gpus) {
     } else {
         append(options.unset_variables, gpu_binding_variables);
     }
+}
+
+SrunOptions with_gpus_unbound(SrunOptions options) {
+    if (std::exchange(options.inherits_gpu_binding, false)) options.kept.emplace_back("--gpu-bind=none");
+    return options;
 }
 
 Words srun_words(const SrunOptions& options, int nodes, int tasks) {

@@ -15,6 +15,7 @@ struct SrunOptions {
     Words for_cpus{};         ///< Those that ask for CPUs, for a form that has none of its own.
     Words unset_variables{};  ///< Through which srun would inherit options that spoil the binding.
     Words for_salloc{};       ///< If there are any, srun runs inside an salloc that has them.
+    bool inherits_gpu_binding = false;
 };
 
 /// Those that launch this step again, in the same allocation. `layout` is of the node that the binding is made for.
@@ -25,6 +26,8 @@ Words account_options(const Step& step);
 void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, const Layout& layout);
 /// The same for a job that is not known, under any release of Slurm. `gpus` is how many a node has.
 void cancel_all_options(SrunOptions& options, int gpus);
+/// The options under which each task sees all of the step's GPUs on its node.
+SrunOptions with_gpus_unbound(SrunOptions options);
 
 /// The line up to its binding.
 Words srun_words(const SrunOptions& options, int nodes, int tasks);

@@ -64,6 +64,8 @@ void validate_layout(const Layout& layout, const Snapshot& snapshot) {
         for (const int gcd : rank.denied_gcds)
             require_index(gcd, snapshot.hardware[layout.hardware].gpus, "a denied GCD");
         if (rank.devices) require_range(count_of(*rank.devices), 0, most_devices, "the number of GPUs of a rank");
+        for (const int number : {rank.local_id, rank.local_rank.value_or(0)})
+            require_range(number, 0, std::numeric_limits<int>::max(), "a local rank");
         if (!rank.team) continue;
         require_range(rank.team->size, 1, most_threads, "the number of threads");
         require_empty_or_sized(rank.team->pinned, rank.team->size, "a list of threads");

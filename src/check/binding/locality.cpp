@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "derive/device_use.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
 #include "plan/replan.h"
@@ -30,16 +31,17 @@ Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
         return judged.empty() ? Verdict{NotApplicable{}} : Passed{};
     }
 
-    const std::vector<int> gcds = node.gcds_of(ranks.front());
+    const std::vector<int> gcds = node.used_by(ranks.front());
     const bool far = wrong == Distance::far;
     Finding finding{
-        .severity = far ? Severity::warning : Severity::note,
+        .severity = far && !node.use.is_assumed_for(ranks) ? Severity::warning : Severity::note,
         .summary = strfmt("{} {} a GPU {}", share_of_ranks(node, ranks), agree(ranks.size(), "uses", "use"),
                           far ? "in another NUMA domain" : "that is wired to another L3 group"),
         .evidence = {strfmt("rank {} runs on {}, but {} {} wired to {}", node.number_of(ranks.front()),
                             core_words(hardware, node.ranks[ranks.front()].cpus), gcd_words(node.hardware, gcds),
                             agree(gcds.size(), "is", "are"), core_words(hardware, wired_to(hardware, gcds)))},
         .ranks = ranks};
+    if (node.use.devices[ranks.front()]) finding.evidence.push_back(device_rule_words(node.use));
     if (run.site.node && !run.site.trusts_closest && binds_closest(run.step)) {
         finding.evidence.push_back(strfmt("--gpu-bind=closest cannot be relied on at {}", run.site.title));
     }

@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/needs.h"
+#include "derive/device_use.h"
 #include "derive/terms.h"
 #include "model/mpi_kinds.h"
 #include "slurm/releases.h"
@@ -13,10 +14,12 @@
 namespace stepcheck {
 namespace {
 
-/// The ranks that see each distinct set of GPUs. Ranks that see none are left out.
-std::map<std::vector<int>, std::vector<int>> ranks_by_gpus(const NodeClass& node) {
+using GpusOf = std::vector<int> (NodeClass::*)(int rank) const;
+
+/// The ranks that have each distinct set of GPUs. Ranks that have none are left out.
+std::map<std::vector<int>, std::vector<int>> ranks_by_gpus(const NodeClass& node, GpusOf gpus_of) {
     std::map<std::vector<int>, std::vector<int>> groups;
-    for (int i = 0; i < count_of(node.ranks); ++i) groups[sorted_set(node.gcds_of(i))].push_back(i);
+    for (int i = 0; i < count_of(node.ranks); ++i) groups[sorted_set((node.*gpus_of)(i))].push_back(i);
     groups.erase(std::vector<int>{});
     return groups;
 }
@@ -26,33 +29,46 @@ std::string sharers_words(const NodeClass& node, const std::vector<int>& gcds, c
                   gcd_words(node.hardware, gcds));
 }
 
-Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
+std::optional<Finding> idle_beside_shared(const NodeClass& node, GpusOf gpus_of, const char* verb) {
     Finding finding;
     std::vector<int> seen;
-    for (const auto& [gcds, ranks] : ranks_by_gpus(node)) {
+    for (const auto& [gcds, ranks] : ranks_by_gpus(node, gpus_of)) {
         append(seen, gcds);
         if (ranks.size() <= gcds.size()) continue;
         append(finding.ranks, ranks);
         if (finding.evidence.empty()) finding.evidence.push_back(sharers_words(node, gcds, ranks));
     }
-    if (finding.ranks.empty()) return Passed{};
+    if (finding.ranks.empty()) return std::nullopt;
     seen = sorted_set(seen);
     const std::vector<int> idle = without(node.resources.gcds, seen);
     // Slurm may give a count of the job's GPUs where nothing says which they are.
     const int count =
         std::max(count_of(idle),
                  std::min(node.layout.allocation.gpu_count.value_or(0), count_of(node.hardware.gpus)) - count_of(seen));
-    if (count <= 0) return Passed{};
-    finding.summary = strfmt("no rank sees {} of the job's {} GPUs on a node, while others are shared", count,
+    if (count <= 0) return std::nullopt;
+    finding.summary = strfmt("no rank {} {} of the job's {} GPUs on a node, while others are shared", verb, count,
                              count + count_of(seen));
-    if (!idle.empty()) finding.evidence.push_back(strfmt("nobody has {}", gcd_words(node.hardware, idle)));
+    if (!idle.empty()) finding.evidence.push_back(strfmt("no rank {} {}", verb, gcd_words(node.hardware, idle)));
     finding.rebinding = Rebinding{};
     return finding;
 }
 
+/// Says how the ranks choose, where that is what the finding rests on.
+Finding by_choice_of_device(Finding finding, const NodeClass& node) {
+    if (node.use.is_assumed_for(finding.ranks)) finding.severity = Severity::note;
+    if (node.use.devices[finding.ranks.front()]) finding.evidence.push_back(device_rule_words(node.use));
+    return finding;
+}
+
+Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
+    if (const auto unseen = idle_beside_shared(node, &NodeClass::gcds_of, "sees")) return *unseen;
+    if (const auto unused = idle_beside_shared(node, &NodeClass::used_by, "uses"))
+        return by_choice_of_device(*unused, node);
+    return Passed{};
+}
+
 Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
-    const auto groups = ranks_by_gpus(node);
-    // Which of several GPUs a rank will use is not known.
+    const auto groups = ranks_by_gpus(node, &NodeClass::used_by);
     if (groups.empty() || any(groups, [](const auto& group) { return group.first.size() > 1; })) return NotApplicable{};
     const auto [least, most] =
         std::ranges::minmax_element(groups, {}, [](const auto& one) { return one.second.size(); });
@@ -65,7 +81,7 @@ Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
     for (const auto& [gcds, ranks] : groups) {
         if (ranks.size() > least->second.size() + 1) append(finding.ranks, ranks);
     }
-    return finding;
+    return by_choice_of_device(finding, node);
 }
 
 /// What in this job passes GPU memory between the processes of a node, or "".

@@ -98,14 +98,15 @@ Command plan_command() {
                      {"app", "PROGRAM", "The program to put in the line (default ./app)"},
                      {"site", "NAME", "Plan for this site's node and rules"},
                      {"format", "FORMAT", "Show each rank's place as well", report_options(false).front().choices}});
-    return {.name = "plan",
-            .summary = "Print the best binding for this job, a snapshot, an hwloc XML file or a site",
-            .options = options,
-            .arguments = "[FILE]",
-            .examples = {"stepcheck plan --site lumi --ranks-per-node 8 --threads 7",
-                         "stepcheck plan --site frontier --ranks-per-gpu 2 --nodes 4 --as sbatch",
-                         "stepcheck plan --site tuolumne --format table"},
-            .run = run_plan};
+    return {
+        .name = "plan",
+        .summary = "Print the best binding for this job, a snapshot, an hwloc XML file or a site",
+        .options = options,
+        .arguments = "[FILE]",
+        .examples = {"stepcheck plan --site lumi --ranks-per-node 8 --threads 7",
+                     "stepcheck plan --site frontier --ranks-per-gpu 2 --nodes 4 --as sbatch",
+                     "stepcheck plan --site lumi --device local-rank", "stepcheck plan --site tuolumne --format table"},
+        .run = run_plan};
 }
 
 }  // namespace stepcheck

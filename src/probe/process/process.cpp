@@ -69,6 +69,7 @@ Rank read_own_rank(const Target& target, const CpuSet& cpus, int local_id) {
     rank.cpus = cpus;
     rank.memory = read_memory_policy();
     rank.variables = rank_variables(target.variables);
+    if (const std::optional<int> number = target.variables.number("LOCAL_RANK"); number >= 0) rank.local_rank = number;
     return rank;
 }
 

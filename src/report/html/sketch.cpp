@@ -82,7 +82,7 @@ std::vector<int> findings_naming(const Assessment& assessment, const NodeClass& 
 void place_ranks(Sketch& sketch, const Assessment& assessment) {
     const NodeClass& node = sketch.node;
     for (int i = 0; i < count_of(node.ranks); ++i)
-        home_row(sketch, i).chips.push_back({{i}, node.gcds_of(i), reach_of(node, i).value_or(Distance::unbound)});
+        home_row(sketch, i).chips.push_back({{i}, node.used_by(i), reach_of(node, i).value_or(Distance::unbound)});
     for (Band& band : sketch.bands) {
         for (CoreRow& row : band.rows) {
             tidy_row(node, row);

@@ -11,7 +11,7 @@ namespace stepcheck {
 struct ReportKeys {
     static auto of(const Step&) {
         return "launcher id size nodes host_list whole_job made_own_allocation slurm variables planned_launch run "
-               "job_variables";
+               "job_variables device";
     }
     static auto of(const GpuRuntime&) { return "api version path"; }
     static auto of(const Allocation&) { return "cpuset job_cpus job_cpu_count step_cpu_count gpu_count"; }

@@ -64,6 +64,7 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
         json["gpus"].push_back(gpu_json(hardware, count_of(json["gpus"]), gpu));
     }
     if (!node.gpus[i]) json["gpus_unknown"] = node.gpus[i].error().reason;
+    json["uses"] = node.used_by(i);
     json["variables"] = shown(rank.variables);
     if (with_trace) json["trace"] = trace_json(node.traces[i]);
     const std::string text = json_text(json);

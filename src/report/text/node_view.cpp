@@ -1,6 +1,7 @@
 #include "report/text/node_view.h"
 
 #include "base/format.h"
+#include "derive/device_use.h"
 #include "derive/obstacle.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
@@ -41,7 +42,7 @@ std::string ordered_ranges(const std::vector<int>& numbers) {
 Span distance_cell(const NodeClass& node, int i) {
     if (!node.gpus[i]) return {node.hardware.gpus.empty() ? "" : "unknown", Style::warning};
     if (node.gpus[i]->empty()) return {node.hardware.gpus.empty() ? "" : "none", Style::dim};
-    const std::vector<int> gcds = node.gcds_of(i);
+    const std::vector<int> gcds = node.used_by(i);
     const std::optional<Distance> how_far = reach_of(node, i);
     if (!how_far) return {"unplaced", Style::dim};
     if (how_far == Distance::unbound) return {"(unbound)", Style::dim};
@@ -67,6 +68,7 @@ Row placement_cells(const NodeClass& node, int i, Footnotes& notes) {
     const Rank& rank = node.ranks[i];
     const std::vector<SeenGpu> gpus = or_empty(node.gpus[i]);
     const std::vector<int> gcds = node.gcds_of(i);
+    const std::optional<int> device = node.use.devices[i];
     const std::optional<std::string> selection = rank.variables.get(terms_of(hardware).variable);
     return {{notes.cell(to_string(rank.cpus))},
             {notes.cell(number_ranges(cores_of(hardware, rank.cpus)))},
@@ -75,10 +77,11 @@ Row placement_cells(const NodeClass& node, int i, Footnotes& notes) {
             {selection ? notes.cell(selection->empty() ? "(empty)" : *selection, 20) : ""},
             {number_ranges(numbers_below(count_of(gpus)))},
             {notes.cell(ordered_ranges(gcds), 11)},
-            {gpus.size() == 1 ? to_string(gpus[0].pci)
-             : gpus.empty()   ? ""
-                              : "see below"},
-            {nics_of(hardware, gcds)},
+            {device ? std::to_string(gcds[*device]) : ""},
+            {device || gpus.size() == 1 ? to_string(gpus[device.value_or(0)].pci)
+             : gpus.empty()             ? ""
+                                        : "see below"},
+            {nics_of(hardware, node.used_by(i))},
             distance_cell(node, i)};
 }
 
@@ -117,9 +120,10 @@ void write_ranks(Output& out, const NodeClass& node, const std::vector<int>& pos
     }
     const Terms terms = terms_of(node.hardware);
     out.table({">RANK", ">TASK", "CPUS", "CORES", ">L3", ">NUMA", terms.variable, ">" + to_string(terms.runtime),
-               ">" + terms.device, "BUS ID", "NIC", "GPU IS"},
+               ">" + terms.device, ">USES", "BUS ID", "NIC", "GPU IS"},
               rows);
     notes.write(out);
+    if (node.use.any_chooses()) out.paragraph({{"USES: ", Style::dim}}, device_rule_words(node.use), 2);
 }
 
 void write_threads(Output& out, const NodeClass& node, const std::vector<int>& positions) {

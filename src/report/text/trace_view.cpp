@@ -64,6 +64,11 @@ std::vector<TraceLine> trace_lines(const NodeClass& node, int i) {
     for (const std::string& variable : trace.ignored)
         lines.push_back({variable, "is set, and this runtime does not read it here"});
     add_runtime_lines(lines, node, i, trace);
+    if (const std::optional<int> device = node.use.devices[i]) {
+        lines.push_back(
+            {"program", strfmt("{} device {}, which is {}", node.use.basis.empty() ? "is assumed to take" : "takes",
+                               *device, gcd_words(node.hardware, node.used_by(i)))});
+    }
     return lines;
 }
 

@@ -89,7 +89,7 @@ TEST(CpusPerTask, ExplainsTheThreadsThatDoNotFit) {
     Snapshot step = one_core_each_after_asking_for_seven();
     set_threads(step, 7);
     EXPECT_THAT(alarms(step), ElementsAre("cpus-per-task-not-inherited"));
-    EXPECT_THAT(finding(step, "cpus-per-task-not-inherited").fix, HasSubstr("--threads=7"));
+    EXPECT_THAT(finding(step, "cpus-per-task-not-inherited").fix, HasSubstr("mask_cpu:0x7f000000000000,"));
 }
 
 TEST(CpusPerTask, IsSilentWhereSlurmInheritsItOrTheUserGaveAMap) {

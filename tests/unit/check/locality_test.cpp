@@ -83,7 +83,7 @@ TEST(RankStraddlesDomains, SpeaksOnlyWhereItIsNeedless) {
     EXPECT_THAT(alarms(step_on(node, {{"14-17"}, {"20-23"}})), ElementsAre("rank-straddles-domains"));
     EXPECT_EQ(finding(step_on(node, {{"5-8"}, {"20-23"}}), "rank-straddles-domains").severity, Severity::note);
     EXPECT_THAT(judged(step_on(node, {{"1-7,9-15", {4, 5}}, {"17-23,25-31", {2, 3}}})).findings, IsEmpty());
-    EXPECT_THAT(judged(step_on(node, {{"0-31"}, {"32-63"}})).findings, IsEmpty());
+    EXPECT_THAT(judged(step_on(node, {{"0-31", {2, 3, 4, 5}}, {"32-63", {0, 1, 6, 7}}})).findings, IsEmpty());
 }
 
 TEST(MemoryBoundFar, SparesLocalAndInterleavedMemory) {
@@ -131,6 +131,8 @@ TEST(PublishedRuns, FlagExactlyTheRanksThatAreOff) {
         std::vector<int> far;
         std::vector<int> off_l3;
         for (const Snapshot& step : steps_of(run)) {
+            // The data calls a rank near if any GPU that it sees is, which says nothing of ranks that choose one.
+            if (derive_run(step).classes.front().use.any_chooses()) continue;
             const Assessment assessment = judged(step);
             if (const Finding* const found = assessment.find("gpu-far-from-cores")) append(far, found->ranks);
             if (const Finding* const found = assessment.find("gpu-other-l3")) append(off_l3, found->ranks);

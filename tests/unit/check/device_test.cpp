@@ -1,0 +1,95 @@
+// Ranks that see several GPUs are judged by the one that each will take.
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "plan/binding.h"
+#include "support/assertions.h"
+#include "support/jobs.h"
+
+namespace stepcheck::test {
+namespace {
+
+/// Each rank sees all eight GPUs, and has the L3 group of that number.
+Snapshot step_on_groups(const std::vector<int>& groups, std::optional<DeviceRule> rule = DeviceRule::local_rank) {
+    const auto on_group = [](int group) { return RankSpec{strfmt("{}-{}", 8 * group + 1, 8 * group + 7)}; };
+    Snapshot step = step_on(site_node("lumi"), mapped(groups, on_group));
+    step.step.device = rule;
+    return step;
+}
+
+TEST(LocalRankDevice, InCoreOrderIsFarForSixOfEight) {
+    const Snapshot step = step_on_groups(numbers_below(8));
+    EXPECT_THAT(alarms(step), ElementsAre("gpu-far-from-cores"));
+    EXPECT_THAT(finding(step, "gpu-far-from-cores").ranks, ElementsAre(0, 1, 4, 5, 6, 7));
+    EXPECT_THAT(judged(step_on_groups({6, 7, 2, 3, 0, 1, 4, 5})).findings, IsEmpty());
+}
+
+TEST(LocalRankDevice, IsANoteUntilSomethingShowsIt) {
+    Snapshot step = step_on_groups(numbers_below(8), std::nullopt);
+    EXPECT_EQ(finding(step, "gpu-far-from-cores").severity, Severity::note);
+    EXPECT_THAT(finding(step, "gpu-far-from-cores").evidence, ::testing::Contains(HasSubstr("assumed")));
+    for (Rank& rank : step.layouts[0].ranks) rank.local_rank = rank.local_id;
+    EXPECT_THAT(alarms(step), ElementsAre("gpu-far-from-cores"));
+}
+
+TEST(LocalRankDevice, FollowsTheVariableAndCountsModuloTheGpus) {
+    Snapshot step = step_on_groups(numbers_below(8), std::nullopt);
+    const std::vector<int> wired{4, 5, 2, 3, 6, 7, 0, 1};
+    for (Rank& rank : step.layouts[0].ranks) rank.local_rank = wired[rank.local_id] + 8;
+    EXPECT_THAT(judged(step).findings, IsEmpty());
+    for (Rank& rank : step.layouts[0].ranks) rank.local_rank = 0;
+    EXPECT_THAT(alarms(step), ElementsAre("gpu-idle"));
+    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("stepcheck exec --threads=7 -- ./app"));
+}
+
+TEST(LocalRankDevice, IsFixedWithMasksInTheOrderOfTheVariable) {
+    Snapshot step = step_on_groups(numbers_below(8));
+    for (Rank& rank : step.layouts[0].ranks) rank.local_rank = 7 - rank.local_id;
+    EXPECT_THAT(finding(step, "gpu-far-from-cores").fix,
+                HasSubstr("mask_cpu:0x7f0000000000,0x7f00000000,0x7f00,0x7f,"));
+}
+
+TEST(LocalRankDevice, IsFixedWithoutAVariableThatReordersTheGpus) {
+    Snapshot step = step_on_groups(numbers_below(8));
+    for (const int rank : numbers_below(8)) set_variable(step, rank, "HIP_VISIBLE_DEVICES", "7,6,5,4,3,2,1,0");
+    EXPECT_THAT(finding(step, "gpu-far-from-cores").fix, HasSubstr("unset HIP_VISIBLE_DEVICES"));
+}
+
+TEST(FirstDevice, OfSeveralIsFixedByOneGpuForEachRank) {
+    EXPECT_THAT(finding(step_on_groups({0}, DeviceRule::first), "gpu-far-from-cores").fix,
+                HasSubstr("--gpus-per-rank=1"));
+}
+
+TEST(LocalRankDevice, IsNotAssumedOfGpusThatARankHasToItself) {
+    const Snapshot step = step_on(site_node("lumi"), {{"1-7,9-15", {4, 5}}, {"17-23,25-31", {2, 3}}});
+    EXPECT_THAT(derive_run(step).classes.front().used_by(1), ElementsAre(2, 3));
+    EXPECT_THAT(table_of(step), Not(HasSubstr("USES")));
+}
+
+TEST(LocalRankDevice, IsNotAssumedOfAJobWithoutGpus) {
+    Snapshot step = step_on_groups(numbers_below(8), std::nullopt);
+    step.layouts[0].allocation.gpu_count = std::nullopt;
+    EXPECT_THAT(judged(step).findings, IsEmpty());
+}
+
+TEST(FirstDevice, LeavesSevenGpusIdle) {
+    const Snapshot step = step_on_groups({6, 7, 2, 3, 0, 1, 4, 5}, DeviceRule::first);
+    EXPECT_THAT(alarms(step), ElementsAre("gpu-idle"));
+    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("stepcheck exec --threads=7 -- ./app"));
+}
+
+TEST(LocalRankDevice, ExecLeavesCoresThatAreRightAndNeverChoosesAGpu) {
+    const auto bindings_on = [](const std::vector<int>& groups) {
+        const Snapshot step = step_on_groups(groups);
+        return bind_ranks(step.hardware[0], step.layouts[0], step.site, std::vector(8, Request{.keeps_gpus = true}))
+            .value();
+    };
+    EXPECT_TRUE(
+        all(bindings_on({6, 7, 2, 3, 0, 1, 4, 5}), [](const Binding& one) { return !one.cpus && one.gcds.empty(); }));
+    const Binding moved = bindings_on(numbers_below(8)).front();
+    EXPECT_EQ(moved.cpus, cpus("49-55"));
+    EXPECT_THAT(moved.gcds, IsEmpty());
+}
+
+}  // namespace
+}  // namespace stepcheck::test
