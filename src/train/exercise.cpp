@@ -43,7 +43,7 @@ std::map<std::string, std::string> read_banned_findings(const TomlTable& table) 
 void refuse_contradictions(const TomlTable& table, const Aim& aim) {
     if (aim.ranks.has_value() + aim.ranks_per_gpu.has_value() + aim.gpus_per_rank.has_value() > 1)
         table.refuse("ranks", "give only one of 'ranks', 'ranks_per_gpu' and 'gpus_per_rank'");
-    for (const char* key : {"nearest", "one_package", "gpus_in_rank_order"}) {
+    for (const char* key : {"nearest", "local_rank_device", "one_package", "gpus_in_rank_order"}) {
         if (table.flag(key).value_or(false) && !aim.shares_out_gpus())
             table.refuse(key, strfmt("'{}' needs 'ranks_per_gpu' or 'gpus_per_rank'", key));
     }
@@ -52,8 +52,8 @@ void refuse_contradictions(const TomlTable& table, const Aim& aim) {
 
 Aim read_aim(const TomlTable& table) {
     table.allow_only({"nodes", "ranks", "ranks_per_gpu", "gpus_per_rank", "cores", "threads", "nearest", "one_package",
-                      "gpus_in_rank_order", "spares_first_cores", "consecutive_ranks", "rocm_path", "gpu_aware",
-                      "without", "question"});
+                      "gpus_in_rank_order", "spares_first_cores", "consecutive_ranks", "local_rank_device", "rocm_path",
+                      "gpu_aware", "without", "question"});
     Aim aim;
     aim.nodes = bounded_number(table, "nodes").value_or(1);
     aim.ranks = bounded_number(table, "ranks");
@@ -62,6 +62,7 @@ Aim read_aim(const TomlTable& table) {
     aim.cores = bounded_number(table, "cores");
     aim.threads = bounded_number(table, "threads");
     aim.nearest = table.flag("nearest").value_or(false);
+    aim.local_rank_device = table.flag("local_rank_device").value_or(false);
     aim.one_package = table.flag("one_package").value_or(false);
     aim.gpus_in_rank_order = table.flag("gpus_in_rank_order").value_or(false);
     aim.spares_first_cores = table.flag("spares_first_cores").value_or(false);

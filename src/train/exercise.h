@@ -25,6 +25,7 @@ struct Aim {
     std::optional<int> cores;
     std::optional<int> threads;
     bool nearest = false;
+    bool local_rank_device = false;  ///< The program takes the device numbered like its local rank.
     bool one_package = false;
     bool gpus_in_rank_order = false;
     bool spares_first_cores = false;

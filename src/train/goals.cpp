@@ -70,7 +70,9 @@ std::vector<Goal> goals_of(const Aim& aim) {
     if (aim.threads)
         add(strfmt("each rank has {}, each pinned to a core of its own", counted(*aim.threads, "OpenMP thread")),
             judge_threads);
-    if (aim.shares_out_gpus()) add(gpu_share_words(aim), judge_gpu_shares);
+    if (aim.local_rank_device)
+        add("each rank has a device numbered like its local rank, and no GCD is used twice", judge_local_devices);
+    if (aim.shares_out_gpus() && !aim.local_rank_device) add(gpu_share_words(aim), judge_gpu_shares);
     if (aim.one_package) add("the GCDs of a rank are in one package", judge_packages);
     if (aim.gpus_in_rank_order) add("a node's ranks have its GCDs in order, from GCD 0 up", judge_gpu_order);
     if (aim.nearest) add("each rank runs on the cores that its GPU is wired to", judge_nearness);

@@ -77,6 +77,7 @@ int Grade::exit_status() const {
 
 Grade grade(const Exercise& exercise, Snapshot snapshot, const std::optional<std::string>& answer) {
     snapshot.site.muted.clear();  // What a site keeps quiet about may be the very subject of an exercise.
+    if (exercise.aim.local_rank_device) snapshot.step.device = DeviceRule::local_rank;
     const Run run = derive_run(snapshot);
     Grade result;
     for (const NodeClass& node : run.classes) {

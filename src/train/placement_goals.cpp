@@ -110,6 +110,19 @@ Shortfall judge_gpu_shares(const Aim& aim, const NodeClass& node) {
     return unused.empty() ? "" : "too few ranks see " + gcd_words(node.hardware, unused);
 }
 
+Shortfall judge_local_devices(const Aim& /*aim*/, const NodeClass& node) {
+    return each_rank_with_gpus(node, [&](int i) -> std::string {
+        const int seen = count_of(node.gcds_of(i));
+        if (seen <= node.ranks[i].local_id)
+            return strfmt("sees {}, so device {} fails", counted(seen, "GPU"), node.ranks[i].local_id);
+        const std::vector<int> others =
+            ranks_where(node, [&](int j) { return j != i && node.used_by(j) == node.used_by(i); });
+        return others.empty() ? ""
+                              : strfmt("shares {} with {}", gcd_words(node.hardware, node.used_by(i)),
+                                       numbered_ranks(node, others));
+    });
+}
+
 Shortfall judge_packages(const Aim& /*aim*/, const NodeClass& node) {
     return each_rank_with_gpus(node, [&](int i) {
         const std::vector<int> gcds = node.gcds_of(i);
@@ -129,22 +142,23 @@ Shortfall judge_gpu_order(const Aim& aim, const NodeClass& node) {
     });
 }
 
-Shortfall judge_nearness(const Aim& /*aim*/, const NodeClass& node) {
+Shortfall judge_nearness(const Aim& aim, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
-    const auto how_far = [&](int i) { return distance(hardware, node.ranks[i].cpus, node.gcds_of(i)); };
-    if (!ranks_where(node, [&](int i) { return !node.gcds_of(i).empty() && !how_far(i); }).empty())
+    const auto gcds = [&](int i) { return aim.local_rank_device ? node.used_by(i) : node.gcds_of(i); };
+    const auto how_far = [&](int i) { return distance(hardware, node.ranks[i].cpus, gcds(i)); };
+    if (!ranks_where(node, [&](int i) { return !gcds(i).empty() && !how_far(i); }).empty())
         return unknown("the place of a GPU is unknown");
     return each_rank_with_gpus(node, [&](int i) -> std::string {
         const CpuSet& cpus = node.ranks[i].cpus;
-        std::vector<int> strays = node.gcds_of(i);
+        std::vector<int> strays = gcds(i);
         std::erase_if(
             strays, [&](int gcd) { return whole_domains(hardware, cpus).intersects(hardware.gpus[gcd].nearest_cpus); });
         if (how_far(i) == Distance::nearest && strays.empty()) return "";
         const char* const gap = !strays.empty()               ? "in another NUMA domain"
                                 : how_far(i) == Distance::far ? "near only some of those cores"
                                                               : "wired to another L3 group";
-        return strfmt("runs on {} and sees {}, {}", core_words(hardware, cpus),
-                      gcd_words(node.hardware, strays.empty() ? node.gcds_of(i) : strays), gap);
+        return strfmt("runs on {} and {} {}, {}", core_words(hardware, cpus), aim.local_rank_device ? "uses" : "sees",
+                      gcd_words(node.hardware, strays.empty() ? gcds(i) : strays), gap);
     });
 }
 

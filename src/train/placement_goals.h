@@ -17,6 +17,7 @@ Shortfall judge_own_cores(const Aim& aim, const NodeClass& node);
 Shortfall judge_first_cores(const Aim& aim, const NodeClass& node);
 Shortfall judge_threads(const Aim& aim, const NodeClass& node);
 Shortfall judge_gpu_shares(const Aim& aim, const NodeClass& node);
+Shortfall judge_local_devices(const Aim& aim, const NodeClass& node);
 Shortfall judge_packages(const Aim& aim, const NodeClass& node);
 Shortfall judge_gpu_order(const Aim& aim, const NodeClass& node);
 Shortfall judge_nearness(const Aim& aim, const NodeClass& node);
