@@ -21,6 +21,9 @@ LaunchContext relaunch_context(const Run& run, const NodeClass& node) {
     context.in_slurm_job = node.layout.allocation.job_cpu_count.has_value();
     if (step.launcher == Launcher::srun)
         context.srun = options_to_repeat(run.snapshot, node.layout, node.resources.whole_node);
+    // Ranks that see all GPUs in a job that binds them have been given --gpu-bind=none, and `exec` needs it as well.
+    if (node.use.any_chooses() && node.layout.allocation.gpu_count == count_of(node.hardware.gpus))
+        context.srun = with_gpus_unbound(context.srun);
     return context;
 }
 

@@ -202,8 +202,8 @@ tl::expected<std::vector<Binding>, Refusal> bind_ranks(const Hardware& hardware,
                                                        std::vector<Request> requests) {
     for (Request& request : requests) request.ranks = count_of(requests);
     Resources resources = pooled_resources(hardware, layout, site);
-    const bool wants_gpus = any(requests, [](const Request& request) { return request.gpus_per_rank != 0; });
-    if (const auto refusal = refuse_unnamed_gpus(layout, resources); refusal && wants_gpus)
+    const bool deals_gpus = any(requests, [](const Request& one) { return one.gpus_per_rank != 0 && !one.keeps_gpus; });
+    if (const auto refusal = refuse_unnamed_gpus(layout, resources); refusal && deals_gpus)
         return tl::unexpected(*refusal);
     const bool is_bound = hardware.cores.empty() || launcher_has_bound(layout, requests.front());
     const std::vector<int> keepers = indices_where(requests, [](const Request& request) { return request.keeps_gpus; });

@@ -78,6 +78,22 @@ TEST(FirstDevice, LeavesSevenGpusIdle) {
     EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("stepcheck exec --threads=7 -- ./app"));
 }
 
+TEST(FirstDevice, IsFixedWithTheOptionThatKeptTheJobFromBindingGpus) {
+    Snapshot step = step_on_groups(numbers_below(8), DeviceRule::first);
+    step.step.variables = {{"SLURM_GPUS_PER_TASK", "1"}};
+    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("--gpu-bind=none"));
+}
+
+TEST(LocalRankDevice, ExecNeedNotKnowWhichGpusAreTheJobs) {
+    Snapshot step = step_on_groups({0, 1});
+    step.layouts[0].allocation.gpu_count = 2;
+    const auto bind = [&](Request request) {
+        return bind_ranks(step.hardware[0], step.layouts[0], step.site, {request, request});
+    };
+    EXPECT_FALSE(bind({}));
+    EXPECT_TRUE(bind({.keeps_gpus = true}));
+}
+
 TEST(LocalRankDevice, ExecLeavesCoresThatAreRightAndNeverChoosesAGpu) {
     const auto bindings_on = [](const std::vector<int>& groups) {
         const Snapshot step = step_on_groups(groups);
