@@ -23,6 +23,7 @@ make_pages() {
     ranks_page good lumi-g "${good[@]}"
     ranks_page crossed lumi-g "${crossed[@]}"
     ranks_page unbound lumi-g ROCR_VISIBLE_DEVICES=0 'ROCR_VISIBLE_DEVICES=<img/src=x><script>' -
+    ranks_page alone lumi-g -
     [ -z "${STEPCHECK_HIP6:-}" ] || LD_LIBRARY_PATH=$STEPCHECK_HIP6/lib ranks_page cpx mi300a-cpx "${partitions[@]}"
     page no_gpu kfdemu --node login stepcheck --save "$PAGES/no_gpu.json"
     page report stepcheck report "$PAGES/no_gpu.json"
@@ -84,7 +85,9 @@ measures_of() {
 @test "unbound ranks stand apart, and a variable's value stays text" {
     measures_of unbound
     assert_json '.counts.bands == 5'
-    assert_json '.text | contains("<img/src=x><script>") and contains("sees no GPU") and contains("sees all 8 GPUs")'
+    assert_json '.text | contains("<img/src=x><script>") and contains("sees no GPU") and contains("it is assumed")'
+    measures_of alone
+    assert_json '.text | contains("sees all 8 GPUs")'
 }
 
 @test "the partitions of an MI300A in CPX mode are drawn in their packages" {

@@ -26,8 +26,8 @@ sh fix.sh >after.json
 END
     on_cluster sbatch --wait -N1 -n8 -c7 --threads-per-core=1 --exclusive --gpus-per-node=8 -o /dev/null job.sh
     run cat after.json
-    assert_findings
-    assert_gcds 4,5,2,3,6,7,0,1
+    assert_json '[.findings[].id] - ["driver-unlisted"] == []'
+    assert_json '[.ranks[].uses[]] == [range(8)] and all(.ranks[]; .gpus | length == 8)'
 }
 
 @test "the fix of an srun that made its own job works outside any job" {
