@@ -125,8 +125,9 @@ tl::expected<std::vector<Placement>, Refusal> place_each(const Hardware& hardwar
 
 /// Leaves a rank only the GPU that it will take by its local rank, as a cgroup would. Returns that one, if it sees any.
 std::vector<int> fix_device(const Hardware& hardware, Rank& rank, Request& request) {
-    std::vector<int> own = trace_visibility(hardware, rank).result();
-    if (!own.empty()) own = {own[rank.device_by_local_rank(count_of(own))]};
+    const std::vector<int> seen = trace_visibility(hardware, rank).result();
+    std::vector<int> own;
+    if (!seen.empty()) own.push_back(seen[rank.device_by_local_rank(count_of(seen))]);
     rank.denied_gcds = without(numbers_below(count_of(hardware.gpus)), own);
     request.gpus_per_rank = count_of(own);
     request.keeps_gpus = false;
