@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/format.h"
 #include "base/json_codec.h"
 #include "base/lists.h"
 #include "os/files.h"
@@ -83,6 +84,8 @@ TEST(RankStraddlesDomains, SpeaksOnlyWhereItIsNeedless) {
     EXPECT_THAT(alarms(step_on(node, {{"14-17"}, {"20-23"}})), ElementsAre("rank-straddles-domains"));
     EXPECT_EQ(finding(step_on(node, {{"5-8"}, {"20-23"}}), "rank-straddles-domains").severity, Severity::note);
     EXPECT_THAT(judged(step_on(node, {{"1-7,9-15", {4, 5}}, {"17-23,25-31", {2, 3}}})).findings, IsEmpty());
+    EXPECT_THAT(judged(step_on(node, {{"0-31"}, {"32-63"}})).passed, ::testing::Contains("rank-straddles-domains"));
+    EXPECT_THAT(alarms(step_on(node, {{"0-31"}, {"32-63"}})), IsEmpty());
     EXPECT_THAT(judged(step_on(node, {{"0-31", {2, 3, 4, 5}}, {"32-63", {0, 1, 6, 7}}})).findings, IsEmpty());
 }
 
@@ -120,6 +123,21 @@ std::vector<Snapshot> steps_of(const Json& run) {
     });
 }
 
+/// The data's labels count any GPU that a rank sees. So where ranks see the same ones, this adds those that have a
+/// core outside the block of `cores` cores with the GCD of their local rank, by the board's wiring.
+void add_off_by_local_rank(std::vector<int>& off, const Snapshot& step, int cores) {
+    const std::vector<int> first_core_of_gcd{48, 56, 16, 24, 0, 8, 32, 40};
+    const std::vector<Rank>& ranks = step.layouts[0].ranks;
+    const std::string list = ranks.front().variables.text("ROCR_VISIBLE_DEVICES");
+    const std::vector<std::string> seen = split(list, ',');
+    if (ranks.size() < 2 || seen.size() < 2 || ranks.back().variables.text("ROCR_VISIBLE_DEVICES") != list) return;
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+        const int start = first_core_of_gcd[std::stoi(seen[i % seen.size()])] / cores * cores;
+        const CpuSet block = cpus(strfmt("{}-{},{}-{}", start, start + cores - 1, start + 64, start + cores + 63));
+        if (!block.contains(ranks[i].cpus)) off.push_back(step.hosts[0].ranks[i]);
+    }
+}
+
 TEST(PublishedRuns, FlagExactlyTheRanksThatAreOff) {
     const auto path = shared_path("data/published-runs.jsonl");
     if (!path) GTEST_SKIP() << "the published runs are not here";
@@ -130,16 +148,18 @@ TEST(PublishedRuns, FlagExactlyTheRanksThatAreOff) {
         ++runs;
         std::vector<int> far;
         std::vector<int> off_l3;
+        auto wanted_far = run["derived"]["ranks_off_numa"].get<std::vector<int>>();
+        auto wanted_off_l3 = run["derived"]["ranks_off_l3"].get<std::vector<int>>();
         for (const Snapshot& step : steps_of(run)) {
-            // The data calls a rank near if any GPU that it sees is, which says nothing of ranks that choose one.
-            if (derive_run(step).classes.front().use.any_chooses()) continue;
+            add_off_by_local_rank(wanted_far, step, 16);
+            add_off_by_local_rank(wanted_off_l3, step, 8);
             const Assessment assessment = judged(step);
             if (const Finding* const found = assessment.find("gpu-far-from-cores")) append(far, found->ranks);
             if (const Finding* const found = assessment.find("gpu-other-l3")) append(off_l3, found->ranks);
         }
         append(off_l3, far);
-        EXPECT_EQ(Json(sorted_set(far)), run["derived"]["ranks_off_numa"]) << run["id"];
-        EXPECT_EQ(Json(sorted_set(off_l3)), run["derived"]["ranks_off_l3"]) << run["id"];
+        EXPECT_EQ(sorted_set(far), sorted_set(wanted_far)) << run["id"];
+        EXPECT_EQ(sorted_set(off_l3), sorted_set(wanted_off_l3)) << run["id"];
     }
     EXPECT_GT(runs, 30);
 }
