@@ -64,6 +64,11 @@ CpuSet whole_domains(const Hardware& hardware, const CpuSet& cpus) {
     return whole;
 }
 
+std::vector<int> in_core_order(const Hardware& hardware, std::vector<int> gcds) {
+    sort_by(gcds, [&](int gcd) { return hardware.gpus[gcd].nearest_cpus.first(); });
+    return gcds;
+}
+
 CpuSet wired_to(const Hardware& hardware, const std::vector<int>& gcds) {
     CpuSet cpus;
     for (const int gcd : gcds) cpus |= hardware.gpus[gcd].nearest_cpus;

@@ -34,6 +34,8 @@ enum class Distance {
 /// Nothing where there is no GPU, or the place of one is unknown.
 std::optional<Distance> distance(const Hardware& hardware, const CpuSet& cpus, const std::vector<int>& gcds);
 
+/// These GPUs in the order of the cores that they are wired to.
+std::vector<int> in_core_order(const Hardware& hardware, std::vector<int> gcds);
 /// The CPUs that are nearest to any of these GPUs.
 CpuSet wired_to(const Hardware& hardware, const std::vector<int>& gcds);
 

@@ -18,7 +18,7 @@ bool has_common_cpus(const Hardware& hardware, const Layout& layout, Start start
 /// GPUs by the local id alone, in the order of their cores, which is how launchers number the ranks that they bind.
 std::vector<int> gpus_by_number(const Hardware& hardware, std::vector<int> gcds, int index, int ranks) {
     if (gcds.empty()) return gcds;
-    sort_by(gcds, [&](int one) { return hardware.gpus[one].nearest_cpus.first(); });
+    gcds = in_core_order(hardware, std::move(gcds));
     const int each = usual_gpu_share(count_of(gcds), ranks);
     const auto first = gcds.begin() + (ranks > count_of(gcds) ? index * count_of(gcds) / ranks : index * each);
     return {first, first + each};

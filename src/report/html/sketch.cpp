@@ -30,8 +30,7 @@ void place_hardware(Sketch& sketch) {
     const Hardware& hardware = sketch.node.hardware;
     for (int core = 0; core < count_of(hardware.cores); ++core)
         row_of_core(sketch, hardware.cores[core]).cores.push_back(core);
-    std::vector<int> gcds = numbers_below(count_of(hardware.gpus));
-    sort_by(gcds, [&](int one) { return hardware.gpus[one].nearest_cpus.first(); });
+    const std::vector<int> gcds = in_core_order(hardware, numbers_below(count_of(hardware.gpus)));
     for (const int gcd : gcds) band_near(sketch, hardware.gpus[gcd].nearest_cpus).gcds.push_back(gcd);
     for (int nic = 0; nic < count_of(hardware.nics); ++nic)
         band_near(sketch, hardware.nics[nic].nearest_cpus).nics.push_back(nic);
