@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "gather/in_image.h"
 #include "os/affinity.h"
-#include "os/child.h"
 #include "os/files.h"
 #include "os/memory_guard.h"
 #include "probe/process/launcher.h"
@@ -16,6 +16,7 @@ namespace stepcheck {
 namespace {
 
 int run(const std::vector<std::string>& words, Invocation& invocation) {
+    if (words.size() == 1 && words.front() == image_side_word) return answer_from_image(invocation.environment);
     // All ranks have the same command line, so one speaks for it. A rank that was to run a program must still fail.
     const auto leaves_it_to_rank_0 = [&] { return read_task({invocation.environment}).rank != 0; };
     try {

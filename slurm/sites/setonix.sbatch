@@ -9,5 +9,5 @@
 export OMP_NUM_THREADS=8
 
 # Stops the job at once if the binding is bad, or if ./app could not start.
-srun -N1 -n8 --gres=gpu:8 --cpu-bind=none stepcheck exec --threads=8 -- stepcheck --strict --app ./app || exit
-srun -N1 -n8 --gres=gpu:8 --cpu-bind=none stepcheck exec --threads=8 -- ./app
+srun -N1 -n8 --gres=gpu:8 --cpu-bind=mask_cpu:0xff000000000000,0xff00000000000000,0xff0000,0xff000000,0xff,0xff00,0xff00000000,0xff0000000000 sh -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID exec "$@"' select_gpu stepcheck --strict --app ./app || exit
+srun -N1 -n8 --gres=gpu:8 --cpu-bind=mask_cpu:0xff000000000000,0xff00000000000000,0xff0000,0xff000000,0xff,0xff00,0xff00000000,0xff0000000000 sh -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID exec "$@"' select_gpu ./app

@@ -10,6 +10,7 @@ std::vector<Check> frameworks_checks();
 std::vector<Check> gpu_access_checks();
 std::vector<Check> gpu_aware_checks();
 std::vector<Check> gpu_sharing_checks();
+std::vector<Check> image_checks();
 std::vector<Check> launcher_checks();
 std::vector<Check> libraries_checks();
 std::vector<Check> locality_checks();
@@ -21,16 +22,18 @@ std::vector<Check> rocm_gpu_checks();
 std::vector<Check> rocm_hosts_checks();
 std::vector<Check> rocm_selection_checks();
 std::vector<Check> shell_checks();
+std::vector<Check> tasks_checks();
 std::vector<Check> threads_checks();
 std::vector<Check> transfers_checks();
 std::vector<Check> visibility_checks();
 
 const std::vector<Check>& all_checks() {
     static const auto checks = flattened<Check>(
-        {cpus_checks(), frameworks_checks(), gpu_access_checks(), gpu_aware_checks(), gpu_sharing_checks(),
-         launcher_checks(), libraries_checks(), locality_checks(), modules_checks(), nics_checks(), nodes_checks(),
-         probes_checks(), rocm_gpu_checks(), rocm_hosts_checks(), rocm_selection_checks(), shell_checks(),
-         threads_checks(), transfers_checks(), visibility_checks()});
+        {cpus_checks(),           frameworks_checks(), gpu_access_checks(), gpu_aware_checks(), gpu_sharing_checks(),
+         image_checks(),          launcher_checks(),   libraries_checks(),  locality_checks(),  modules_checks(),
+         nics_checks(),           nodes_checks(),      probes_checks(),     rocm_gpu_checks(),  rocm_hosts_checks(),
+         rocm_selection_checks(), shell_checks(),      tasks_checks(),      threads_checks(),   transfers_checks(),
+         visibility_checks()});
     return checks;
 }
 

@@ -28,9 +28,18 @@ enum class Uncured {
     passes,
 };
 
-/// A finding's request for a new binding. The judge makes one plan for all such findings of a node.
+/// What a binding lacks, which decides how little a fix can change.
+enum class Lack {
+    cores,     ///< More of them, or a rank's own. It does not matter which.
+    nearness,  ///< Other cores. The GPUs may stay.
+    other,
+};
+
+/// A finding's request for a new binding. The judge finds one remedy for all such findings of a node.
 struct Rebinding {
+    Lack lack = Lack::other;
     std::optional<int> threads{};                    ///< Where a rank needs more than it has now.
+    std::optional<int> gpus{};                       ///< Where the job should ask for fewer on each node.
     std::function<bool(const Plan&)> is_cured_by{};  ///< By default, by any plan.
     Uncured uncured = Uncured::stands;
     std::string excuse{};
@@ -62,7 +71,9 @@ struct Finding {
     std::optional<Ids> possible_causes{};
     std::vector<std::string> libraries{};  ///< The missing ones that it is about, for choosing the cause of a message.
     bool is_contagious = false;            ///< A fault on any node of the step shows like this on all.
-    std::string fix{};                     ///< The judge sets these three. This is `actions` for a shell.
+    bool is_of_binding = false;            ///< The judge sets this and the rest. It had a `rebinding`.
+    std::string fix{};                     ///< `actions` for a shell.
+    std::vector<std::string> edit{};       ///< `actions` in words.
     std::string id{};
     std::vector<Consequence> consequences{};
 

@@ -42,7 +42,7 @@ void run_check(Found& found, const Run& run) {
 }
 
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.
-Finding merge_occurrences(const Run& run, const Found& found, Cures& cures) {
+Finding merge_occurrences(const Found& found, Cures& cures) {
     const std::vector<Occurrence>& occurrences = found.occurrences;
     const Occurrence& lead = *std::ranges::max_element(occurrences, {}, [](auto& one) { return one.finding.severity; });
     Finding merged = lead.finding;
@@ -58,9 +58,14 @@ Finding merge_occurrences(const Run& run, const Found& found, Cures& cures) {
     merged.ranks = sorted_set(std::move(merged.ranks));
     merged.hosts = sorted_set(std::move(merged.hosts));
     std::sort(merged.hosts.begin(), merged.hosts.end(), host_name_less);
-    if (lead.node != nullptr) cures.prescribe(merged, run, *lead.node);
+    if (lead.node != nullptr) cures.prescribe(merged, *lead.node);
     merged.actions = without_repeats(merged.actions);
+    // The runner does not pass the host's search paths on.
+    const auto changes_a_path = [](const Action& action) { return is_list_variable(action.subject); };
+    if (lead.node != nullptr && lead.node->image && any(merged.actions, changes_a_path))
+        merged.evidence.emplace_back("the fix has to run inside the image, before the program");
     merged.fix = shell_text(merged.actions);
+    merged.edit = edit_words(merged.actions);
     // A cause is as grave as what it leads to, or showing an error under it would clear the exit status.
     merged.consequences = found.consequences;
     for (const Consequence& consequence : merged.consequences)
@@ -84,7 +89,7 @@ Assessment judge(const Run& run, const std::vector<std::string>& ignore) {
         all_found.push_back({&check, has(ignore, check.id) || has(run.site.muted, check.id)});
         run_check(all_found.back(), run);
     }
-    Cures cures(all_found);
+    Cures cures(run, all_found);
     for (Found& found : all_found) {
         cures.settle(found);
         found.passed = found.passed && found.occurrences.empty();
@@ -97,7 +102,7 @@ Assessment judge(const Run& run, const std::vector<std::string>& ignore) {
         if (!found.occurrences.empty() && found.is_muted) {
             assessment.ignored.push_back(id);
         } else if (!found.occurrences.empty()) {
-            assessment.findings.push_back(merge_occurrences(run, found, cures));
+            assessment.findings.push_back(merge_occurrences(found, cures));
         } else if (found.gap) {
             if (!found.is_muted) assessment.not_checked.push_back({id, found.gap->reason});
         } else if (found.passed) {

@@ -27,12 +27,18 @@ bool slurm_version_matters(const Snapshot& snapshot) {
 /// A healthy step does not trouble the controller.
 bool needs_another_srun(const Snapshot& snapshot) {
     return snapshot.step.launcher == Launcher::srun && !snapshot.step.made_own_allocation &&
-           any(judge(derive_run(snapshot)).findings, [](const Finding& finding) { return finding.relaunches(); });
+           any(judge(derive_run(snapshot)).findings, [](const Finding& finding) { return finding.is_of_binding; });
+}
+
+/// Where each task of a node has started the same torchrun, the first speaks for all.
+bool repeats_another_launch(const Snapshot& snapshot, const Environment& environment) {
+    return snapshot.step.enclosing_tasks > 1 && environment.number("SLURM_LOCALID") > 0 &&
+           judge(derive_run(snapshot)).find("torchrun-repeated") != nullptr;
 }
 
 /// MODULEPATH is on a shared file system, which thousands of nodes should not be made to list.
 void add_rocm_modules(Snapshot& snapshot, const Environment& environment, const Deadline& deadline) {
-    if (environment.text("MODULEPATH").empty()) return;
+    if (environment.text("MODULEPATH").empty() || snapshot.software.front().image) return;
     const auto modules = in_time(deadline, [&] { return available_modules({environment}, "rocm"); });
     for (Software& software : snapshot.software)
         software.rocm_modules = modules.map_error(
@@ -71,6 +77,10 @@ std::vector<Option> probe_options() {
     };
 }
 
+Option image_option() {
+    return {"image", "FILE", "Look inside this Apptainer or Singularity image; this runs the image"};
+}
+
 std::optional<Seconds> chosen_timeout(const Invocation& invocation) {
     const std::optional<std::string> text = invocation.text("timeout");
     if (!text) return std::nullopt;
@@ -91,6 +101,7 @@ StepOptions step_options(const Invocation& invocation) {
                         chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(task.size))};
     options.step.device = chosen_device(invocation);
     options.app = invocation.text("app");
+    options.image = invocation.text("image");
     options.uses_mpi = !invocation.has("no-mpi");
     options.wants_instants = chosen_format(invocation) != "table" || invocation.has("save");
     options.every_node_speaks = invocation.has("no-mpi") || prints_thread_lines(invocation);
@@ -108,13 +119,24 @@ int inspect_step(const Invocation& invocation, const StepOptions& options) {
         const int node = options.task.node_index;
         if (node < most_nodes_to_speak)
             add_rocm_modules(snapshot, invocation.environment, schedule.report_file().within(patience));
+        if (repeats_another_launch(snapshot, invocation.environment)) voice = Voice::silent;
         if (voice != Voice::full) return report_faults(snapshot, invocation, voice, schedule);
         if (node == 0 && slurm_version_matters(snapshot)) {
             snapshot.step.slurm = read_slurm_version(invocation.environment, schedule.report_file().within(patience));
         }
-        if (node < most_nodes_to_speak && needs_another_srun(snapshot))
-            snapshot.step.job_variables =
-                read_job_variables(invocation.environment, schedule.report_file().within(patience));
+        if (node < most_nodes_to_speak && needs_another_srun(snapshot)) {
+            const Deadline deadline = schedule.report_file().within(patience);
+            snapshot.step = in_time(deadline, [&] {
+                                ask_about_step(snapshot.step, {invocation.environment}, deadline);
+                                return snapshot.step;
+                            }).value_or(snapshot.step);
+        }
+        if (node == 0 && !snapshot.step.why_apart.empty()) {
+            invocation.warn(
+                strfmt("the nodes report on their own, and only the first {}: there is no MPI, and {}. Set "
+                       "STEPCHECK_GATHER_DIR to a directory that all nodes can write",
+                       most_nodes_to_speak, snapshot.step.why_apart));
+        }
         if (node == 0 && !snapshot.step.whole_job) announce_directory(invocation);
         return present_live(snapshot, invocation, !snapshot.step.whole_job, schedule);
     });

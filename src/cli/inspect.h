@@ -7,6 +7,7 @@ namespace stepcheck {
 
 /// The options of every command that probes: --app, --save and --timeout.
 std::vector<Option> probe_options();
+Option image_option();
 
 /// The value of --timeout. Throws UsageError unless it is a positive number.
 std::optional<Seconds> chosen_timeout(const Invocation& invocation);

@@ -79,7 +79,10 @@ std::vector<std::string> ignored_ids(const Invocation& invocation) {
 
 Assessment judge_masked(const Run& run, const std::vector<std::string>& ignore) {
     Assessment assessment = judge(run, ignore);
-    for (Finding& finding : assessment.findings) finding.fix = with_owner_variables(finding.fix);
+    for (Finding& finding : assessment.findings) {
+        finding.fix = with_owner_variables(finding.fix);
+        finding.edit = mapped(finding.edit, with_owner_variables);
+    }
     return assessment;
 }
 

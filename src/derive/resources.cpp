@@ -1,14 +1,18 @@
 #include "derive/resources.h"
 
+#include "derive/terms.h"
 #include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
 
 /// Slurm counts a job's CPUs in hardware threads, or in cores where the job asked for one thread a core.
-int job_core_count(const Step& step, const NodeClass& node, int count, const CpuSet& used) {
+int job_core_count(const Step& step, const NodeClass& node, int count, const CpuSet& used, const CpuSet& reserved) {
     const int threads = threads_per_core(node.hardware);
-    const bool is_of_cores = counts_cores(step) || count < node.layout.allocation.step_cpu_count.value_or(0) ||
+    const bool is_sites_node =
+        !reserved.empty() && count == core_count(node.hardware, all_cpus(node.hardware) - reserved);
+    const bool is_of_cores = counts_cores(step).value_or(is_sites_node) ||
+                             count < node.layout.allocation.step_cpu_count.value_or(0) ||
                              count / threads < core_count(node.hardware, used);
     return is_of_cores ? count : count / threads;
 }
@@ -39,7 +43,8 @@ void find_job_cpus(Resources& resources, const Step& step, const NodeClass& node
         resources.cpus = *allocation.job_cpus;
         return;
     }
-    const int missing = count_of(hardware.cores) - job_core_count(step, node, *allocation.job_cpu_count, used);
+    resources.cores = job_core_count(step, node, *allocation.job_cpu_count, used, reserved);
+    const int missing = count_of(hardware.cores) - resources.cores;
     if (missing <= 0) {
         resources.cpus = all;
     } else if (missing == core_count(hardware, reserved) && !reserved.intersects(used)) {
@@ -54,10 +59,12 @@ void find_job_cpus(Resources& resources, const Step& step, const NodeClass& node
 }
 
 /// Where Slurm gives no count of GPUs: whether all that can be opened are the job's. Flux hands them out by a variable
-/// alone, and on a workstation, with no fabric and a GPU or two, one that the user sets is as good as an allocation.
+/// alone, but no other job can use those of a node whose cores are all ours. On a workstation, with no fabric and a GPU
+/// or two, a variable that the user sets is as good as an allocation.
 bool holds_all_openable(const Step& step, const NodeClass& node, bool whole_node) {
     if (node.layout.allocation.job_cpu_count) return whole_node;
-    return step.launcher != Launcher::flux && (!node.hardware.nics.empty() || node.hardware.gpus.size() > 2);
+    if (step.launcher == Launcher::flux) return is_whole_node(node.hardware, cpus_in_use(node));
+    return !node.hardware.nics.empty() || node.hardware.gpus.size() > 2;
 }
 
 std::vector<int> find_job_gcds(const Step& step, const NodeClass& node, bool whole_node) {
@@ -74,13 +81,27 @@ std::vector<int> find_job_gcds(const Step& step, const NodeClass& node, bool who
     if (allocation.gpu_count >= count_of(node.hardware.gpus)) return numbers_below(count_of(node.hardware.gpus));
     const bool all_are_ours =
         allocation.gpu_count ? *allocation.gpu_count >= count_of(openable) : holds_all_openable(step, node, whole_node);
-    return all_are_ours ? openable : sorted_set(std::move(offered));
+    if (all_are_ours) return openable;
+    // Of a whole node Slurm hands out the first GPUs, though its binding may show some of them to no rank.
+    const std::vector<int> first = numbers_below(whole_node ? allocation.gpu_count.value_or(0) : 0);
+    return !offered.empty() && without(offered, first).empty() ? first : sorted_set(std::move(offered));
 }
 
 }  // namespace
 
 Resources whole_node_resources(const Hardware& hardware, const Site& site) {
-    return {all_cpus(hardware) - reserved_cpus(site, hardware), {}, numbers_below(count_of(hardware.gpus)), true, true};
+    const CpuSet cpus = all_cpus(hardware) - reserved_cpus(site, hardware);
+    return {cpus, {}, numbers_below(count_of(hardware.gpus)), site.node.has_value(), true, core_count(hardware, cpus)};
+}
+
+Resources resources_of_larger_job(const Run& run, const NodeClass& node) {
+    const Hardware& hardware = node.hardware;
+    Resources resources = whole_node_resources(hardware, run.site);
+    resources.exact = resources.exact && run.site.node->cores == hardware.cores && !hardware.gpus.empty();
+    if (!resources.exact) resources.cpus -= guess_reserved(hardware, {}, count_of(hardware.cores) / 8);
+    resources.cores = core_count(hardware, resources.cpus);
+    resources.gcds = node.resources.gcds;
+    return resources;
 }
 
 Resources find_resources(const Run& run, const NodeClass& node) {
@@ -88,6 +109,7 @@ Resources find_resources(const Run& run, const NodeClass& node) {
     const CpuSet reserved = reserved_cpus(run.site, hardware);
     Resources resources;
     find_job_cpus(resources, run.step, node, reserved);
+    if (resources.exact) resources.cores = core_count(hardware, resources.cpus);
     resources.whole_node = is_whole_node(hardware, resources.cpus);
     resources.spare = resources.cpus & reserved;
     resources.cpus -= reserved;
@@ -111,8 +133,11 @@ bool is_unbound(const NodeClass& node, int rank) {
 }
 
 std::optional<int> requested_threads(const Rank& rank) {
-    if (!rank.team || rank.variables.text("OMP_NUM_THREADS").empty()) return std::nullopt;
-    return rank.team->size;
+    const std::string asked = rank.variables.text("OMP_NUM_THREADS");
+    if (asked.empty()) return std::nullopt;
+    if (rank.team) return rank.team->size;
+    const std::optional<int> count = to_int(asked.substr(0, asked.find(',')));
+    return count > 0 && count <= CpuSet::capacity ? count : std::nullopt;
 }
 
 bool wants_gpus(const NodeClass& node) {
@@ -124,9 +149,13 @@ bool drifts(const NodeClass& node, int rank) {
 }
 
 std::optional<Distance> reach_of(const NodeClass& node, int rank) {
-    const std::optional<Distance> how_far = distance(node.hardware, node.ranks[rank].cpus, node.used_by(rank));
-    const bool has_no_place = how_far == Distance::nearest ? drifts(node, rank) : how_far && is_unbound(node, rank);
-    return has_no_place ? Distance::unbound : how_far;
+    const CpuSet& cpus = node.ranks[rank].cpus;
+    const std::vector<int> gcds = node.used_by(rank);
+    const std::optional<Distance> how_far = distance(node.hardware, cpus, gcds);
+    if (!how_far || !is_unbound(node, rank)) return how_far;
+    // One that is far wherever it runs has a place to measure from.
+    if (!whole_domains(node.hardware, wired_to(node.hardware, gcds)).intersects(cpus)) return how_far;
+    return how_far == Distance::nearest && !drifts(node, rank) ? *how_far : Distance::unbound;
 }
 
 bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter) {
@@ -134,6 +163,21 @@ bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter) {
                                filter.variable != "HIP_VISIBLE_DEVICES";
     return !slurm_sets_it && run.step.launcher != Launcher::flux &&
            all(node.ranks, [&](const Rank& rank) { return rank.variables.get(filter.variable) == filter.value; });
+}
+
+std::string variable_of_wrapper(const Run& run, const NodeClass& node) {
+    std::string first = terms_of(node.hardware).variable;
+    if (any(node.ranks, [](const Rank& rank) { return rank.selector != Selector::launcher; })) return first;
+    const bool launcher_selects = run.step.launcher == Launcher::srun || run.step.launcher == Launcher::flux;
+    for (const std::string& name :
+         launcher_selects ? std::vector<std::string>{"HIP_VISIBLE_DEVICES"} : visibility_variables) {
+        const auto differs = [&](const Rank& rank) {
+            return rank.variables.get(name) != node.ranks[0].variables.get(name);
+        };
+        if (any(node.ranks, differs)) return name;
+    }
+    // Its choice may happen to be Slurm's.
+    return run.step.wrapper.empty() ? "" : first;
 }
 
 }  // namespace stepcheck

@@ -5,8 +5,10 @@
 
 namespace stepcheck {
 
-/// A whole node as a site hands it out.
+/// A whole node as a site hands it out. It is exact only where a profile says which cores are reserved.
 Resources whole_node_resources(const Hardware& hardware, const Site& site);
+/// What this job would surely hold of the node if it asked for all of its cores.
+Resources resources_of_larger_job(const Run& run, const NodeClass& node);
 
 /// For NodeClass::resources.
 Resources find_resources(const Run& run, const NodeClass& node);
@@ -32,5 +34,13 @@ std::optional<Distance> reach_of(const NodeClass& node, int rank);
 
 /// Whether a visibility variable came from the user's shell: all ranks share its value, and no scheduler sets it.
 bool set_in_shell(const Run& run, const NodeClass& node, const Filter& filter);
+
+/// The variable by which something between the launcher and the program has selected the ranks' GPUs. Else "".
+std::string variable_of_wrapper(const Run& run, const NodeClass& node);
+
+/// Whether tasks that each start a launcher of their own, and each see so many GPUs, give their ranks the same ones.
+inline bool launches_collide(int tasks, int gpus_seen, const Allocation& allocation) {
+    return tasks > 1 && gpus_seen > 0 && gpus_seen >= allocation.gpu_count;
+}
 
 }  // namespace stepcheck

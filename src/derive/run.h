@@ -22,6 +22,7 @@ struct Resources {
     std::vector<int> gcds;
     bool exact = true;        ///< False where Slurm gave only a count, so that `cpus` must not be written into masks.
     bool whole_node = false;  ///< Apart from reserved cores.
+    int cores = 0;            ///< How many the job holds. Where `exact` is false, that can be more than `cpus` has.
 };
 
 /// Which of the GPUs that they see the ranks of a node will use.
@@ -54,6 +55,7 @@ struct NodeClass {
     const std::vector<Rank>& ranks = layout.ranks;
     const std::vector<Trace>& traces = *shared_traces;  ///< For each rank.
     const std::optional<App>& app = software.app;
+    const std::optional<Image>& image = software.image;
     // A section that is not known reads as empty here, so a check names those that it reads among its needs.
     const Environment& variables = or_empty(software.variables);
     const Kernel& kernel = or_empty(software.kernel);

@@ -68,4 +68,14 @@ const SpareLibrary* spare_for(const App& app, const std::string& name) {
     return find_by(app.spares, &SpareLibrary::name, name);
 }
 
+const PythonEnvironment* python_of(const NodeClass& node) {
+    return node.app && node.app->python ? &*node.app->python : nullptr;
+}
+
+std::optional<Version> python_package(const NodeClass& node, const std::string& name) {
+    const PythonEnvironment* const python = python_of(node);
+    if (python == nullptr || !python->packages.contains(name)) return std::nullopt;
+    return Version::parse(python->packages.at(name).version).value_or(Version{});
+}
+
 }  // namespace stepcheck

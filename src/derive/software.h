@@ -29,4 +29,9 @@ std::vector<Library> libraries_lost_with_rocm(const NodeClass& node, const NodeC
 /// A usable copy of a library that the loader does not find, or null.
 const SpareLibrary* spare_for(const App& app, const std::string& name);
 
+/// The Python environment that --app names, or null.
+const PythonEnvironment* python_of(const NodeClass& node);
+/// The version of one of its packages, if it has that. Zero where the version is no number.
+std::optional<Version> python_package(const NodeClass& node, const std::string& name);
+
 }  // namespace stepcheck

@@ -8,7 +8,9 @@ namespace {
 
 std::string prepending(const Action& action) {
     // An empty entry would stand for the working directory.
-    const std::string rest = action.subject == "PATH" ? "$PATH" : strfmt("${{{0}:+:${0}}}", action.subject);
+    const char separator = action.subject.ends_with("_BIND") ? ',' : ':';
+    const std::string rest =
+        action.subject == "PATH" ? "$PATH" : strfmt("${{{0}:+{1}${0}}}", action.subject, separator);
     if (action.expands) return strfmt("\"{}{}\"", action.value, rest);
     return strfmt("{}{}\"{}\"", shell_word(action.value), action.subject == "PATH" ? ":" : "", rest);
 }
@@ -39,6 +41,7 @@ std::string shell_text(const Fix& fix) {
     std::vector<std::string> lines;
     for (auto next = fix.begin(); next != fix.end();) {
         const Action& action = *next++;
+        if (action.is_edit()) continue;
         std::string more;
         for (; next != fix.end() && next->verb == action.verb; ++next) {
             if (action.verb != Verb::unset && (action.verb != Verb::remove || next->subject != action.subject)) break;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "derive/resources.h"
 #include "gather/roll_call.h"
 #include "plan/own_share.h"
 #include "probe/process/process.h"
@@ -123,7 +124,7 @@ private:
         } else if (task_.enclosing_tasks > 1 && task_.local_id == 0) {
             const auto [hardware, layout] = describe({own_});
             const int seen = count_of(pooled_resources(hardware, layout, wanted_.site).gcds);
-            if (seen == 0 || seen < layout.allocation.gpu_count) return;
+            if (!launches_collide(task_.enclosing_tasks, seen, layout.allocation)) return;
             wanted_.warn(
                 strfmt("{} srun tasks on {} each start their own {} with all of the GPUs, so their ranks get the "
                        "same ones. Start one task on each node",

@@ -49,7 +49,7 @@ Host describe_host(const std::vector<RankReport>& reports, const Task& task) {
 RankReport start_report(const Target& target, const CpuSet& cpus, const Task& task) {
     DeviceAccess access = read_device_access(target);
     RankReport report;
-    report.rank = read_own_rank(target, cpus, task.local_id);
+    report.rank = read_own_rank(target, cpus, task);
     report.rank.forbidden_files = std::move(access.forbidden_files);
     report.number = report.launcher_rank = task.rank;
     report.render_minors = std::move(access.render_minors);
@@ -89,7 +89,7 @@ std::pair<Hardware, Layout> combine_ranks(const Target& target, NodeReading node
     return {std::move(hardware), std::move(layout)};
 }
 
-NodeProbe::NodeProbe(const Target& target, const std::optional<App>& app, Origin origin)
+NodeProbe::NodeProbe(const Target& target, const std::optional<App>& app, std::optional<Origin> origin)
     : target_(target),
       hardware_reader_(WorkerKind::topology, Child::fork([&](Channel& leader) {
                            NodeReading node = read_node(target);
@@ -100,16 +100,16 @@ NodeProbe::NodeProbe(const Target& target, const std::optional<App>& app, Origin
                        })),
       software_reader_(WorkerKind::software, Child::fork([&](Channel& leader) {
                            leader.send({pack(read_node_tables(target.variables))});
-                           leader.send({pack(probe_software(target, app, origin))});
+                           if (origin) leader.send({pack(probe_software(target, app, *origin))});
                        })),
       smi_(target.variables),
       app_(app) {}
 
-void NodeProbe::finish(Rank& leader, const Deadline& deadline) {
+void NodeProbe::finish(Rank& leader, const Deadline& deadline, const std::optional<Fact<Software>>& given) {
     node_ = hardware_reader_.receive<NodeReading>(deadline).value_or(NodeReading{});
     const Fact<NodeTables> tables = software_reader_.receive<NodeTables>(deadline);
     tables_ = tables ? *tables : read_node_tables({}, DataScope::built_in);
-    const Fact<Software> software = software_reader_.receive<Software>(deadline);
+    const Fact<Software> software = given ? *given : software_reader_.receive<Software>(deadline);
     software_ = software.value_or(Software{.app = app_});
     if (!software) {
         const auto explain = [&](auto& part) {

@@ -52,10 +52,11 @@ std::pair<Hardware, Layout> combine_ranks(const Target& target, NodeReading node
 /// All that only the leader of a node asks. It starts at once and runs alongside.
 class NodeProbe {
 public:
-    NodeProbe(const Target& target, const std::optional<App>& app, Origin origin);
+    /// Without an origin it reads no software, and `finish` has to be given that.
+    NodeProbe(const Target& target, const std::optional<App>& app, std::optional<Origin> origin);
 
     /// Waits for the answers, and adds any failure to the leader's own rank.
-    void finish(Rank& leader, const Deadline& deadline);
+    void finish(Rank& leader, const Deadline& deadline, const std::optional<Fact<Software>>& given);
     /// A snapshot of this node alone, without its step.
     Snapshot snapshot(std::vector<RankReport> reports, const Task& task, bool keeps_uuids) const;
 

@@ -25,6 +25,8 @@ public:
     Deadline leader_reply(int round) const { return at(0.71 + 0.08 * round); }
     /// For a rank at that depth in the gathering tree.
     Deadline children(int depth) const { return at(0.86 - 0.02 * depth); }
+    /// Without MPI, for a sign of other nodes in a directory. A local one is seldom theirs too.
+    Deadline first_sign(bool is_on_network) const { return at(is_on_network ? 0.40 : 0.08); }
     Deadline parent() const { return at(0.88); }
     Deadline root() const { return at(0.91); }
     Deadline end() const { return at(0.94); }

@@ -1,11 +1,14 @@
 #include "gather/step.h"
 
+#include "gather/by_folder.h"
+#include "gather/in_image.h"
 #include "gather/in_time.h"
 #include "gather/meeting.h"
 #include "gather/mpi_relay.h"
 #include "probe/runtime/gpu_runtime.h"
 #include "probe/runtime/libraries.h"
 #include "probe/runtime/openmp.h"
+#include "probe/software/image.h"
 
 namespace stepcheck {
 namespace {
@@ -14,23 +17,31 @@ namespace {
 class Supervisor {
 public:
     Supervisor(const Environment& environment, const CpuSet& cpus, const StepOptions& options)
-        : target_{environment},
+        : target_{without_host_modules(environment)},
           options_(options),
           task_(options.task),
           schedule_(options.schedule),
           own_(start_report(target_, cpus, task_)),
-          libraries_(choose_libraries_in_time()),
+          image_(find_image_in_time()),
+          libraries_(image_ ? Libraries{} : choose_libraries_in_time()),
           meeting_(task_.key, task_.local_size),
           mpi_(environment, task_, libraries_.mpi, why_no_mpi_, options.exercise != nullptr),
-          gpu_(environment, libraries_.gpu),
           openmp_(environment, options.wants_instants) {
-        if (meeting_.is_leader()) node_.emplace(target_, libraries_.app, options.origin);
+        const auto software_of = meeting_.is_leader() ? std::optional(options.origin) : std::nullopt;
+        if (image_) {
+            in_image_.emplace(target_, *image_, options.app, software_of, schedule_.workers());
+        } else {
+            gpu_.emplace(environment, libraries_.gpu);
+        }
+        if (meeting_.is_leader()) node_.emplace(target_, libraries_.app, image_ ? std::nullopt : software_of);
+        if (meeting_.is_leader() && needs_folder()) post_.emplace(environment, task_, schedule_);
     }
 
     void probe() {
         own_.thread_cpus = openmp_.finish(own_.rank, schedule_.workers());
-        gpu_.finish(own_.rank, schedule_.workers());
-        if (node_) node_->finish(own_.rank, schedule_.workers());
+        if (gpu_) gpu_->finish(own_.rank, schedule_.workers());
+        if (in_image_) images_software_ = in_image_->finish(own_.rank, schedule_.workers());
+        if (node_) node_->finish(own_.rank, schedule_.workers(), images_software_);
         mpi_.finish(own_.rank, schedule_.workers());
         own_.number = mpi_.rank().value_or(task_.rank);
         if (options_.exercise) options_.exercise(mpi_, own_, libraries_.gpu);
@@ -59,10 +70,19 @@ public:
             gathered = own_.number == 0 && !worker->failure();
             ends_step_ = gathered && part.rank_count() < world_size();
         }
+        std::string why_apart;
+        if (needs_folder() && !part.hosts.empty()) {
+            if (!post_) post_.emplace(target_.variables, task_, schedule_);
+            Fact<Snapshot> whole = post_->exchange(part);
+            gathered = whole.has_value();
+            if (whole) part = std::move(*whole);
+            if (!whole) why_apart = whole.error().reason;
+        }
         if (!ends_step_) mpi_.finalize();
         part.origin = options_.origin;
         part.tests_transfers = options_.exercise != nullptr;
         part.step = options_.step;
+        part.step.why_apart = why_apart;
         if (part.step.size == 0 && mpi_.rank()) part.step.size = world_size();
         part.step.whole_job = gathered || part.step.nodes == 1;
         return part;
@@ -93,6 +113,17 @@ public:
     }
 
 private:
+    bool needs_folder() const {
+        return options_.uses_mpi && options_.origin == Origin::probed && !mpi_.attempted() &&
+               options_.step.nodes != 1 && task_.size > 1;
+    }
+
+    std::optional<Image> find_image_in_time() const {
+        if (!options_.image) return std::nullopt;
+        return required_in_time("--image " + *options_.image, schedule_.input(),
+                                [&] { return find_image(target_, *options_.image); });
+    }
+
     int world_size() const { return own_.rank.mpi.world_size.value_or(1); }
 
     /// If the program cannot be read in time, the environment's libraries are taken. If those cannot, MPI stays off.
@@ -114,7 +145,10 @@ private:
     }
 
     Snapshot lead(int round) {
-        if (!node_) node_.emplace(target_, libraries_.app, options_.origin).finish(own_.rank, schedule_.meeting(round));
+        if (!node_) {
+            node_.emplace(target_, libraries_.app, image_ ? std::nullopt : std::optional(options_.origin))
+                .finish(own_.rank, schedule_.meeting(round), images_software_);
+        }
         // Each rank joins before it starts MPI, so after MPI_Init nobody is still to come. One that comes all the same
         // leads a meeting of its own, and the parts are put together later.
         const bool all_have_come = round == 0 && mpi_.rank();
@@ -133,11 +167,15 @@ private:
     const Task& task_;
     const Schedule& schedule_;
     RankReport own_;
-    std::string why_no_mpi_ = options_.uses_mpi ? "" : "--no-mpi was given";
+    std::string why_no_mpi_ = options_.image ? "--image starts none" : options_.uses_mpi ? "" : "--no-mpi was given";
+    std::optional<Image> image_;
     Libraries libraries_;
     Meeting meeting_;
     MpiProbe mpi_;
-    GpuProbe gpu_;
+    std::optional<GpuProbe> gpu_;
+    std::optional<ImageProbe> in_image_;
+    std::optional<Fact<Software>> images_software_;
+    std::optional<FolderPost> post_;
     OpenMpProbe openmp_;
     std::optional<NodeProbe> node_;
     bool ends_step_ = false;
@@ -151,7 +189,7 @@ int run_step(const Environment& environment, const CpuSet& cpus, const StepOptio
     std::optional<Supervisor> started;
     try {
         if (options.check_input) options.check_input();
-        started.emplace(environment, cpus, options);
+        started.emplace(environment, cpus, options).probe();
     } catch (const UsageError&) {
         throw;
     } catch (const InputError&) {
@@ -161,7 +199,6 @@ int run_step(const Environment& environment, const CpuSet& cpus, const StepOptio
         throw;
     }
     Supervisor& supervisor = *started;
-    supervisor.probe();
     Snapshot snapshot = supervisor.gather_job(supervisor.gather_node());
     int status = 0;
     try {

@@ -14,10 +14,11 @@ struct StepOptions {
     Seconds timeout{};
     Schedule schedule{timeout};
     std::optional<std::string> app{};
+    std::optional<std::string> image{};
     Origin origin = Origin::probed;
     bool uses_mpi = true;
     bool wants_instants = false;     ///< Gather each thread's CPU and each GPU's UUID too.
-    bool every_node_speaks = false;  ///< Without MPI, have every node report, however many there are.
+    bool every_node_speaks = false;  ///< Where the nodes are not gathered, have each report, however many there are.
     /// Runs in every rank once its workers have answered, to do more with MPI before the gathering.
     std::function<void(MpiProbe& mpi, RankReport& report, const GpuChoice& gpu)> exercise{};
     /// Runs in every rank before anything else, and throws InputError if the step should not start.
@@ -35,7 +36,8 @@ enum class Voice {
 };
 
 /// Every rank of a step calls this. It probes, gathers, and calls `report` in the ranks that end up with a snapshot:
-/// rank 0 where MPI works, else one on each node. Returns what `report` did, and 0 in the other ranks.
+/// rank 0 or another of its node, or where the nodes cannot be gathered, one on each. Returns what `report` did, and 0
+/// in the other ranks.
 int run_step(const Environment& environment, const CpuSet& cpus, const StepOptions& options,
              const std::function<int(Snapshot& snapshot, Voice voice)>& report);
 

@@ -59,8 +59,10 @@ struct App {
     std::optional<PythonEnvironment> python;
     std::vector<DeviceCode> device_code;  ///< These two are filled in once a node.
     std::vector<SpareLibrary> spares;
+    bool is_images_own = false;  ///< It is run by the Python on the image's PATH.
+
     STEPCHECK_RECORD(App, path, is_python, is_known, hip_library, mpi_library, gtl_library, rccl_library, linkage,
-                     python, device_code, spares)
+                     python, device_code, spares, is_images_own)
 };
 
 /// The program's first library whose name starts like that, found or not. Null if there is none, or no program.

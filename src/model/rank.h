@@ -39,9 +39,9 @@ struct GpuRuntime {
     STEPCHECK_RECORD(GpuRuntime, api, version, path)
 };
 
-enum class WorkerKind { hip, cuda, mpi, openmp, smi, topology, software };
+enum class WorkerKind { hip, cuda, mpi, openmp, smi, topology, software, image };
 constexpr auto spellings(WorkerKind) {
-    return std::array{"HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology", "software"};
+    return std::array{"HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology", "software", "image"};
 }
 
 /// A worker that crashed, hung or gave up.
@@ -52,6 +52,7 @@ struct WorkerFailure {
     std::string output;  ///< The start of what it printed.
 
     bool is_of_runtime() const { return worker == WorkerKind::hip || worker == WorkerKind::cuda; }
+    bool lacks_a_library() const { return contains(output, "error while loading shared libraries"); }
     /// MPI_Init waits for every rank, so this rank may only be the victim of another.
     bool is_waiting_for_others() const { return worker == WorkerKind::mpi && timed_out; }
     STEPCHECK_RECORD(WorkerFailure, worker, how, timed_out, output)
@@ -65,6 +66,13 @@ struct MemoryPolicy {
     std::vector<int> domains;  ///< Where memory comes from first. Empty if anywhere.
     STEPCHECK_RECORD(MemoryPolicy, mode, domains)
 };
+
+/// What gave a rank its list of GPUs, as far as the rank itself can tell.
+enum class Selector { launcher, wrapper, exec };
+constexpr auto spellings(Selector) { return std::array{"launcher", "wrapper", "exec"}; }
+
+/// `stepcheck exec` copies the list that it selects into this variable.
+inline constexpr const char* exec_selection_variable = "STEPCHECK_GPUS";
 
 /// One task of a step, without its rank numbers: those are in Host.
 struct Rank {
@@ -81,11 +89,14 @@ struct Rank {
     MpiFacts mpi;
     std::vector<WorkerFailure> failures;
     std::optional<int> local_rank;  ///< LOCAL_RANK, where it is set.
+    /// LOCAL_RANK is the rank's number in the whole job. `local_rank` is then its local id, so that equal nodes fold.
+    bool local_rank_is_global = false;
+    Selector selector = Selector::launcher;
 
     /// The index that it passes to the runtime, of `count` devices.
     int device_by_local_rank(int count) const { return local_rank.value_or(local_id) % count; }
     STEPCHECK_RECORD(Rank, local_id, cpus, memory, team, runtime, devices, denied_gcds, forbidden_files, variables, mpi,
-                     failures, local_rank)
+                     failures, local_rank, local_rank_is_global, selector)
 };
 
 }  // namespace stepcheck

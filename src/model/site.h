@@ -14,7 +14,7 @@ namespace stepcheck {
 enum class Launcher { none, srun, mpirun, mpiexec, pals, flux, torchrun };
 constexpr auto spellings(Launcher) { return std::array{"", "srun", "mpirun", "mpiexec", "pals", "flux", "torchrun"}; }
 
-/// How an srun line binds: through `stepcheck exec`, by CPU masks, or by --gpu-bind=closest.
+/// How an srun line binds: through `stepcheck exec`, by CPU masks and a choice of GPU, or by --gpu-bind=closest.
 enum class SrunForm { exec, masks, closest };
 constexpr auto spellings(SrunForm) { return std::array{"exec", "masks", "closest"}; }
 
@@ -31,18 +31,21 @@ struct Site {
     std::map<std::string, std::vector<std::string>> signs;
     std::string helpdesk;
     Launcher launcher = Launcher::srun;
-    SrunForm form = SrunForm::exec;  ///< The preferred one.
-    bool trusts_closest = false;     ///< Whether --gpu-bind=closest gives the GPU that is wired to a rank's cores.
-    std::string nic_policy;          ///< Cray MPICH's default MPICH_OFI_NIC_POLICY here.
+    SrunForm form = SrunForm::masks;  ///< The preferred one.
+    bool trusts_closest = false;      ///< Whether --gpu-bind=closest gives the GPU that is wired to a rank's cores.
+    std::string nic_policy;           ///< Cray MPICH's default MPICH_OFI_NIC_POLICY here.
     std::vector<std::string> muted;
     std::vector<std::string> batch_options;  ///< For the header of a job script.
     std::vector<std::string> batch_setup;    ///< Lines that come before the launch in a job script.
     CpuSet reserved_cores;                   ///< By any hardware thread of each.
     std::optional<Hardware> node;            ///< Its GPU node, for planning where there is none.
     GpuOption gpu_option = GpuOption::gpus_per_node;
-    std::string account = "PROJECT";  ///< The form of an account that may use the GPU nodes.
+    std::string account = "PROJECT";         ///< The form of an account that may use the GPU nodes.
+    std::optional<int> most_shared_nodes{};  ///< Of a job that has parts of nodes. By default there is no limit.
+    std::optional<std::vector<std::string>> shared_options{};  ///< For such a job, in place of `batch_options`.
     STEPCHECK_RECORD(Site, name, title, signs, helpdesk, launcher, form, trusts_closest, nic_policy, muted,
-                     batch_options, batch_setup, reserved_cores, node, gpu_option, account)
+                     batch_options, batch_setup, reserved_cores, node, gpu_option, account, most_shared_nodes,
+                     shared_options)
 };
 
 }  // namespace stepcheck

@@ -32,8 +32,14 @@ struct Step {
     Environment job_variables{};
     std::optional<DeviceRule> device{};  ///< As --device gave it.
     std::string job_elsewhere{};         ///< The Slurm job that this process belongs to, if it is on none of its nodes.
+    int enclosing_tasks = 0;             ///< Where srun started the launcher: its tasks on this node.
+    int batch_tasks = 0;  ///< Where a batch script started it, with no srun: the tasks that the job asked for.
+    int batch_nodes = 0;
+    std::string wrapper{};    ///< What srun started, if it is a script here that selects GPUs. Only asked for a fix.
+    std::string why_apart{};  ///< Why the nodes of a step without MPI could not be gathered.
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
-                     planned_launch, run, job_variables, device, job_elsewhere)
+                     planned_launch, run, job_variables, device, job_elsewhere, enclosing_tasks, batch_tasks,
+                     batch_nodes, wrapper, why_apart)
 };
 
 /// The part of a node that the job holds.

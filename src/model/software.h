@@ -78,6 +78,16 @@ struct Scheduler {
     STEPCHECK_RECORD(Scheduler, job, variables)
 };
 
+/// The Apptainer or Singularity image in which the software was found.
+struct Image {
+    std::string path;
+    std::string runner = "singularity";
+    bool lacks_devices = false;       ///< The node has AMD's device files, and the image does not.
+    std::string unbound_directory{};  ///< Under --image: the working directory, if the image does not have it.
+    std::string bind_variable{};      ///< Under --image: the variable from which the runner takes its binds.
+    STEPCHECK_RECORD(Image, path, runner, lacks_devices, unbound_directory, bind_variable)
+};
+
 /// A host's part in `doctor --compute`.
 enum class Side { none, login, compute };
 constexpr auto spellings(Side) { return std::array{"", "login", "compute"}; }
@@ -99,8 +109,9 @@ struct Software {
     Fact<Toolchain> toolchain = not_probed();  ///< These three are read only for a shell.
     Fact<ModuleFiles> module_files = not_probed();
     Fact<Scheduler> scheduler = not_probed();
+    std::optional<Image> image{};
     STEPCHECK_RECORD(Software, side, app, variables, kernel, rocm, modules, bad_locales, frameworks, mpi, rocm_modules,
-                     toolchain, module_files, scheduler)
+                     toolchain, module_files, scheduler, image)
 };
 
 }  // namespace stepcheck

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "base/error.h"
 #include "base/format.h"
@@ -127,5 +129,14 @@ std::optional<std::string> read_link(const std::string& path) {
 std::string own_program() { return real_path("/proc/self/exe").value_or("stepcheck"); }
 
 std::string install_prefix() { return directory_name(directory_name(own_program())); }
+
+std::string network_file_system(const std::string& path) {
+    static const std::map<long, std::string> names{
+        {0x6969, "NFS"}, {0x0bd00bd0, "Lustre"}, {0x47504653, "GPFS"}, {0x19830326, "BeeGFS"}, {0x00c36400, "CephFS"}};
+    struct statfs status {};
+    ::statfs(path.c_str(), &status);
+    const auto name = names.find(status.f_type);
+    return name == names.end() ? "" : name->second;
+}
 
 }  // namespace stepcheck

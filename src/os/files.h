@@ -41,4 +41,7 @@ std::string own_program();
 /// The directory above the one that holds this program: the build tree or the installation.
 std::string install_prefix();
 
+/// The name of the network file system that `path` is on. Empty for a local one.
+std::string network_file_system(const std::string& path);
+
 }  // namespace stepcheck

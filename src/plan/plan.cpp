@@ -116,7 +116,10 @@ tl::expected<Plan, Refusal> make_plan(const Hardware& hardware, const Resources&
 
 Flaws count_flaws(const Hardware& hardware, const std::vector<Placement>& ranks) {
     Flaws flaws;
+    CpuSet taken;
     for (const Placement& rank : ranks) {
+        flaws.sharing_cores += taken.intersects(rank.cpus) ? 1 : 0;
+        taken |= whole_cores(hardware, rank.cpus);
         const Distance how_far = distance(hardware, rank.cpus, rank.gcds).value_or(Distance::nearest);
         flaws.far += how_far == Distance::far ? 1 : 0;
         flaws.off_l3 += how_far != Distance::nearest ? 1 : 0;

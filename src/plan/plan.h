@@ -48,6 +48,7 @@ struct Flaws {
     int off_l3 = 0;  ///< Far ranks are among these.
     int straddling_numa = 0;
     int straddling_l3 = 0;
+    int sharing_cores = 0;  ///< With an earlier rank.
 };
 
 Flaws count_flaws(const Hardware& hardware, const std::vector<Placement>& ranks);

@@ -17,7 +17,7 @@ std::optional<int> present_cores(const NodeClass& node) {
         if (unbound || one_mask) most = std::max(most, cpus_per_task(rank.variables));
         if (!unbound) most = std::max(most, std::optional(core_count(node.hardware, rank.cpus)));
     }
-    return most > 0 && most <= CpuSet::capacity ? most : std::nullopt;
+    return most > 0 ? most : std::nullopt;
 }
 
 /// Nothing where the ranks have no share of their own, or one that cannot be given to all.
@@ -31,31 +31,21 @@ std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
     return fewest && *fewest * count_of(node.ranks) <= gpus ? fewest : std::nullopt;
 }
 
-/// Ranks that choose by their local rank must still find every device that they do now, unless all take device 0.
-bool keeps_gpus(const NodeClass& node) {
-    const bool all_take_first = node.ranks.size() > 1 && all(node.use.devices, [](auto device) { return device == 0; });
-    return node.use.rule == DeviceRule::local_rank && node.use.any_chooses() && !all_take_first;
-}
+/// Ranks that choose by their local rank must still find every device that they do now.
+bool keeps_gpus(const NodeClass& node) { return node.use.rule == DeviceRule::local_rank && node.use.any_chooses(); }
 
 /// A plan counts local ranks as the launcher does, and LOCAL_RANK may put the same numbers in another order.
-std::optional<Plan> in_order_of_local_ranks(Plan plan, const NodeClass& node) {
-    const std::vector<int>& gcds = node.resources.gcds;
-    std::vector<Placement> left = std::exchange(plan.ranks, {});
-    for (const Rank& rank : node.ranks) {
-        const std::vector<int> taken{gcds[rank.device_by_local_rank(count_of(gcds))]};
-        const auto place = std::ranges::find(left, taken, &Placement::gcds);
-        if (place == left.end()) return std::nullopt;
-        plan.ranks.push_back(*place);
-        left.erase(place);
-    }
-    return plan;
+Plan in_order_of_local_ranks(const Plan& plan, const NodeClass& node, const std::vector<int>& gcds) {
+    const auto taken = [&](const Rank& rank) { return std::vector{gcds[rank.device_by_local_rank(count_of(gcds))]}; };
+    return with_gpus_in_order(plan, mapped(node.ranks, taken)).value_or(plan);
 }
 
-std::optional<Plan> first_that_fits(const NodeClass& node, const std::vector<Request>& requests) {
+std::optional<Plan> first_that_fits(const NodeClass& node, const Resources& resources,
+                                    const std::vector<Request>& requests) {
     for (Request request : requests) {
         request.keeps_gpus = keeps_gpus(node);
-        if (auto plan = make_plan(node.hardware, node.resources, request))
-            return request.keeps_gpus ? in_order_of_local_ranks(std::move(*plan), node) : std::move(*plan);
+        if (auto plan = make_plan(node.hardware, resources, request))
+            return request.keeps_gpus ? in_order_of_local_ranks(*plan, node, resources.gcds) : std::move(*plan);
     }
     return std::nullopt;
 }
@@ -63,7 +53,8 @@ std::optional<Plan> first_that_fits(const NodeClass& node, const std::vector<Req
 bool is_no_worse(const Hardware& hardware, const Plan& plan, const Plan& other) {
     const Flaws own = count_flaws(hardware, plan.ranks);
     const Flaws others = count_flaws(hardware, other.ranks);
-    return own.far <= others.far && own.off_l3 <= others.off_l3 && own.straddling_numa <= others.straddling_numa;
+    return own.far <= others.far && own.off_l3 <= others.off_l3 && own.straddling_numa <= others.straddling_numa &&
+           own.sharing_cores <= others.sharing_cores;
 }
 
 }  // namespace
@@ -74,17 +65,46 @@ std::vector<Placement> placements_of(const NodeClass& node) {
     });
 }
 
-std::optional<Plan> replan(const NodeClass& node, std::optional<int> threads) {
-    const int ranks = count_of(node.ranks);
-    const std::optional<int> gpus = present_gpus_per_rank(node, count_of(node.resources.gcds));
-    const std::optional<int> cores = present_cores(node);
-    for (const Rank& rank : node.ranks) threads = std::max(threads, requested_threads(rank));
+std::optional<Plan> with_gpus_in_order(Plan plan, const std::vector<std::vector<int>>& gcds) {
+    std::vector<Placement> left = std::exchange(plan.ranks, {});
+    for (const std::vector<int>& wanted : gcds) {
+        const auto place = std::ranges::find_if(
+            left, [&](const Placement& one) { return sorted_set(one.gcds) == sorted_set(wanted); });
+        if (place == left.end()) return std::nullopt;
+        plan.ranks.push_back({place->cpus, wanted});
+        left.erase(place);
+    }
+    return plan;
+}
 
-    // A rank keeps cores beyond its threads, which its runtimes may use, unless that costs it its place.
-    const std::optional<Plan> as_wide = cores > threads ? first_that_fits(node, {{ranks, cores, gpus}}) : std::nullopt;
+std::optional<int> least_threads(const NodeClass& node) {
+    std::optional<int> least;
+    for (int i = 0; i < count_of(node.ranks); ++i) {
+        const Rank& rank = node.ranks[i];
+        std::optional<int> asked = cpus_per_task(rank.variables);
+        // Slurm's CPUs may be the hardware threads of half as many cores.
+        if (asked && rank.cpus.size() >= *asked && !is_unbound(node, i))
+            asked = std::min(*asked, core_count(node.hardware, rank.cpus));
+        least = std::max({least, asked, requested_threads(rank)});
+    }
+    return least;
+}
+
+std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads) {
+    const int ranks = count_of(node.ranks);
+    const std::optional<int> gpus = present_gpus_per_rank(node, count_of(resources.gcds));
+    const std::optional<int> asked = cpus_per_task(node.ranks.front().variables);
+    const std::optional<int> cores = std::max(present_cores(node), asked);
+    threads = std::max(threads, least_threads(node));
+
+    // A rank keeps CPUs beyond its threads, which its runtimes may use, unless that costs it its place.
+    std::vector<Request> wide;
+    if (cores > threads) wide.push_back({ranks, cores, gpus});
+    if (asked > threads) wide.push_back({ranks, asked, gpus, {}, true});
+    const std::optional<Plan> as_wide = first_that_fits(node, resources, wide);
     if (as_wide && !threads) return as_wide;
     const std::optional<Plan> plan = first_that_fits(
-        node,
+        node, resources,
         {{ranks, threads, gpus}, {ranks, threads, gpus, {}, true}, {ranks, {}, gpus}, {ranks, {}, gpus, {}, true}});
     return as_wide && plan && is_no_worse(node.hardware, *as_wide, *plan) ? as_wide : plan;
 }

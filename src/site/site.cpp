@@ -27,7 +27,8 @@ std::map<std::string, std::vector<std::string>> read_signs(const TomlTable& prof
 
 Site read_site(const std::string& name, const TomlTable& profile, const Environment& environment, DataScope scope) {
     profile.allow_only({"title", "helpdesk", "board", "reserved_cores", "launcher", "form", "trust_closest",
-                        "nic_policy", "mute", "batch_options", "batch_setup", "gpu_option", "account", "detect"});
+                        "nic_policy", "mute", "batch_options", "batch_setup", "gpu_option", "account",
+                        "most_shared_nodes", "shared_options", "detect"});
     Site site;
     site.name = name;
     site.title = profile.text("title").value_or(site.name);
@@ -45,6 +46,8 @@ Site read_site(const std::string& name, const TomlTable& profile, const Environm
         if (const std::optional<std::string> why = why_no_id(id)) profile.refuse("mute", *why);
     }
     site.batch_options = profile.texts("batch_options");
+    if (has(profile.keys(), "shared_options")) site.shared_options = profile.texts("shared_options");
+    site.most_shared_nodes = profile.number("most_shared_nodes");
     site.batch_setup = profile.texts("batch_setup");
     site.gpu_option =
         profile.choice<GpuOption>("gpu_option", {GpuOption::gpus_per_node, GpuOption::gres}).value_or(site.gpu_option);

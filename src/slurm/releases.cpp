@@ -58,7 +58,9 @@ std::vector<std::string> confining_variables(const Environment& variables) {
 }
 
 Environment variables_of_job(std::string_view record) {
-    static const Environment variable_of{{"TresPerTask", "SLURM_TRES_PER_TASK"},
+    static const Environment variable_of{{"JobId", "SLURM_JOB_ID"},
+                                         {"ReqB:S:C:T", "SLURM_THREADS_PER_CORE"},
+                                         {"TresPerTask", "SLURM_TRES_PER_TASK"},
                                          {"TresBind", "SLURM_TRES_BIND"},
                                          {"CpusPerTres", "SLURM_CPUS_PER_GPU"},
                                          {"NtasksPerTRES", "SLURM_NTASKS_PER_GPU"}};
@@ -68,7 +70,9 @@ Environment variables_of_job(std::string_view record) {
         const std::optional<std::string> name = lookup(variable_of, field.substr(0, equals));
         if (!name || equals == std::string::npos) continue;
         // CpusPerTres=gres/gpu:6 is SLURM_CPUS_PER_GPU=6.
-        variables[*name] = field.substr((*name == "SLURM_CPUS_PER_GPU" ? field.find_last_of(":=") : equals) + 1);
+        const bool is_last_part = *name == "SLURM_CPUS_PER_GPU" || *name == "SLURM_THREADS_PER_CORE";
+        const std::string value = field.substr((is_last_part ? field.find_last_of(":=") : equals) + 1);
+        if (value != "*") variables[*name] = value;
     }
     return variables;
 }

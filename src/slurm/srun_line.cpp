@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
+#include "slurm/job_request.h"
 #include "slurm/releases.h"
 #include "slurm/variables.h"
 
@@ -42,13 +43,8 @@ Words gpu_request(const SrunOptions& options) {
     return options.gpus_per_node > 0 ? Words{gpus_option(options.gpu_option, *options.gpus_per_node)} : Words{};
 }
 
-Words leading_words(const SrunOptions& options, const Words& unset_variables, int nodes, int tasks) {
-    Words words;
-    if (!unset_variables.empty()) words = {"env -u " + join(unset_variables, " -u ")};
-    if (!options.for_salloc.empty())
-        append(words,
-               flattened<std::string>({{"salloc", strfmt("-N{}", nodes)}, options.for_salloc, gpu_request(options)}));
-    return flattened<std::string>({words, {"srun", strfmt("-N{}", nodes), strfmt("-n{}", tasks)}, options.kept});
+Words counted_srun(const SrunOptions& options, int nodes, int tasks) {
+    return flattened<std::string>({{"srun", strfmt("-N{}", nodes), strfmt("-n{}", tasks)}, options.kept});
 }
 
 }  // namespace
@@ -58,29 +54,37 @@ SrunOptions options_to_repeat(const Snapshot& snapshot, const Layout& layout, bo
     SrunOptions options{snapshot.site.gpu_option};
     if (step.nodes > 1 && step.variables.text("SLURM_DISTRIBUTION").starts_with("cyclic"))
         options.kept.emplace_back("-mcyclic");
+    // A job that is given only the total fills its first node first.
+    if (step.made_own_allocation && step.nodes > 1 && step.size == step.nodes * count_of(layout.ranks) &&
+        all(snapshot.layouts, [&](const Layout& other) { return other.ranks.size() == layout.ranks.size(); }))
+        options.kept.push_back(strfmt("--ntasks-per-node={}", layout.ranks.size()));
     // Slurm sets this also for the site's default, and the two cannot be told apart.
     if (const std::string plugin = step.variables.text("SLURM_MPI_TYPE"); plugin.starts_with("pmi"))
         options.kept.push_back("--mpi=" + shell_word(plugin));
     // On Slingshot, MPIs other than Cray's need single_node_vni in a step of one node.
     if (const std::string network = step.variables.text("SLURM_NETWORK"); !network.empty())
         options.kept.push_back("--network=" + shell_word(network));
-    if (binds_memory(step)) options.kept.emplace_back("--mem-bind=none");
-    const bool overcommits = count_of(layout.ranks) > layout.allocation.job_cpu_count.value_or(CpuSet::capacity);
-    if (overcommits) options.kept.emplace_back("--overcommit");
-    if (step.made_own_allocation || !overcommits) options.for_cpus = cpu_request(step, layout, holds_whole_node);
+    // A list of domains goes with the CPUs that the ranks had.
+    if (binds_memory(step))
+        options.kept.emplace_back(step.variables.text("SLURM_MEM_BIND_TYPE") == "local" ? "--mem-bind=local"
+                                                                                        : "--mem-bind=none");
+    if (overcommits(layout)) options.kept.emplace_back("--overcommit");
+    if (step.made_own_allocation || !overcommits(layout))
+        options.for_cpus = cpu_request(step, layout, holds_whole_node);
     if (const auto count = layout.allocation.gpu_count) add_gpu_request(options, snapshot, *count, holds_whole_node);
     cancel_inherited_options(options, snapshot, layout);
     // srun's own --exclusive would also confine the step to one CPU a task.
-    const bool needs_salloc = step.made_own_allocation && holds_whole_node && options.for_cpus.empty();
+    const bool needs_salloc = step.made_own_allocation && holds_whole_node && options.for_cpus.empty() &&
+                              snapshot.site.most_shared_nodes != 0;
     append(needs_salloc ? options.for_salloc : options.kept, account_options(step));
-    if (needs_salloc) options.for_salloc.emplace_back("--exclusive");
+    if (needs_salloc) append(options.for_salloc, {strfmt("-n{}", step.size), "--exclusive"});
     return options;
 }
 
 Words account_options(const Step& step) {
     Words options;
     for (const auto& [name, option] : {std::pair("SLURM_JOB_ACCOUNT", "-A"), std::pair("SLURM_JOB_PARTITION", "-p")}) {
-        if (const auto value = step.variables.get(name)) append(options, {option, shell_word(*value)});
+        if (const auto value = step.variables.get(name)) options.push_back(option + (" " + shell_word(*value)));
     }
     return options;
 }
@@ -119,36 +123,49 @@ SrunOptions with_gpus_unbound(SrunOptions options) {
     return options;
 }
 
-Words srun_words(const SrunOptions& options, int nodes, int tasks) {
-    return flattened<std::string>(
-        {leading_words(options, options.unset_variables, nodes, tasks), options.for_cpus, gpu_request(options)});
+Words words_before_srun(const SrunOptions& options, int nodes) {
+    Words words;
+    if (!options.unset_variables.empty()) words = {"env -u " + join(options.unset_variables, " -u ")};
+    if (!options.for_salloc.empty())
+        append(words,
+               flattened<std::string>({{"salloc", strfmt("-N{}", nodes)}, options.for_salloc, gpu_request(options)}));
+    return words;
 }
 
-Words closest_srun_words(const SrunOptions& options, int nodes, int tasks, int cores) {
-    // These options override all that the job hands down but this, beside which srun refuses --gpus-per-task.
-    const auto is_refused = [](const std::string& name) { return name == "SLURM_NTASKS_PER_GPU"; };
-    Words words = leading_words(options, filtered(options.unset_variables, is_refused), nodes, tasks);
-    std::erase(words, "--gpu-bind=none");
-    append(words, {strfmt("-c{}", cores), "--threads-per-core=1", "--gpus-per-task=1", "--gpu-bind=closest"});
+Words srun_words(const SrunOptions& options, int nodes, int tasks) {
+    return flattened<std::string>({counted_srun(options, nodes, tasks), options.for_cpus, gpu_request(options)});
+}
+
+Words cores_options(int cores) { return {strfmt("-c{}", cores), "--threads-per-core=1"}; }
+
+SrunOptions with_cores(SrunOptions options, int cores) {
+    // That overrides all that the job hands down but this.
+    std::erase_if(options.unset_variables, [](const std::string& name) { return name != "SLURM_NTASKS_PER_GPU"; });
+    options.for_cpus = cores_options(cores);
+    return options;
+}
+
+SrunOptions for_slurms_binding(SrunOptions options, int cores) {
+    std::erase(options.kept, "--gpu-bind=none");
+    return with_cores(std::move(options), cores);
+}
+
+Words closest_srun_words(const SrunOptions& options, int nodes, int tasks) {
+    Words words = flattened<std::string>({counted_srun(options, nodes, tasks), options.for_cpus});
+    std::erase(words, "--gpus-per-task=1");
+    append(words, {"--gpus-per-task=1", "--gpu-bind=closest"});
     return words;
 }
 
 std::string cpu_bind_option(const std::vector<CpuSet>& masks) {
     if (masks.empty()) return "--cpu-bind=none";
+    if (all(masks, [](const CpuSet& mask) { return mask.size() == 1; }))
+        return "--cpu-bind=map_cpu:" + join_numbers(mapped(masks, [](const CpuSet& mask) { return mask.first(); }));
     return "--cpu-bind=mask_cpu:" + join(mapped(masks, [](const CpuSet& mask) { return mask.hex_mask(); }), ",");
 }
 
 std::string gpus_option(GpuOption form, int count) {
     return (form == GpuOption::gres ? "--gres=gpu:" : "--gpus-per-node=") + std::to_string(count);
-}
-
-Words batch_header(const SrunOptions& options, int nodes, const Site& site) {
-    const Words gpus = options.gpu_option == GpuOption::gres ? Words{} : gpu_request(options);
-    const Words request = flattened<std::string>(
-        {{strfmt("--nodes={}", nodes), "--exclusive"}, gpus, {"--time=00:10:00"}, site.batch_options});
-    Words lines = mapped(request, [](const std::string& option) { return "#SBATCH " + option; });
-    lines.push_back(strfmt("# Submit with: sbatch --account={} THIS_FILE", site.account));
-    return lines;
 }
 
 Fix excluding(const Step& step, const std::vector<std::string>& hosts) {

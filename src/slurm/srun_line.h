@@ -29,17 +29,23 @@ void cancel_all_options(SrunOptions& options, int gpus);
 /// The options under which each task sees all of the step's GPUs on its node.
 SrunOptions with_gpus_unbound(SrunOptions options);
 
-/// The line up to its binding.
+/// The options for so many cores a task, which Slurm then binds by itself.
+Words cores_options(int cores);
+SrunOptions with_cores(SrunOptions options, int cores);
+/// The options of a line that leaves the binding to Slurm.
+SrunOptions for_slurms_binding(SrunOptions options, int cores);
+
+/// What a line has before srun itself.
+Words words_before_srun(const SrunOptions& options, int nodes);
+/// From srun up to its binding.
 Words srun_words(const SrunOptions& options, int nodes, int tasks);
-/// The line up to its program, where each task has its cores and the GPU that Slurm takes for the closest.
-Words closest_srun_words(const SrunOptions& options, int nodes, int tasks, int cores);
+/// From srun up to its program, where each task has the GPU that Slurm takes for the closest.
+Words closest_srun_words(const SrunOptions& options, int nodes, int tasks);
 /// Without masks, the option that binds nothing.
 std::string cpu_bind_option(const std::vector<CpuSet>& masks);
 
 /// The option for so many GPUs on each node.
 std::string gpus_option(GpuOption form, int count);
-/// The lines that open a job script for whole nodes.
-Words batch_header(const SrunOptions& options, int nodes, const Site& site);
 /// Keeps a job off these hosts. Empty under another launcher.
 Fix excluding(const Step& step, const std::vector<std::string>& hosts);
 

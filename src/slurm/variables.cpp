@@ -7,6 +7,8 @@
 namespace stepcheck {
 namespace {
 
+bool is_batch_job(const Environment& environment) { return environment.text("ENVIRONMENT") == "BATCH"; }
+
 int position_in_job(const Environment& environment) {
     const auto hosts = expand_host_list(environment.text("SLURM_JOB_NODELIST")).value_or(std::vector<std::string>{});
     const auto own = std::find(hosts.begin(), hosts.end(), environment.text("SLURMD_NODENAME"));
@@ -103,23 +105,37 @@ std::optional<int> count_for_node(std::string_view list, int node) {
 }
 
 void describe_slurm_step(Step& step, const Environment& environment, const std::string& program_name) {
-    step.variables = environment.only({"SLURM_DISTRIBUTION", "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_HET_SIZE",
-                                       "SLURM_MEM_BIND_TYPE", "SLURM_MPI_TYPE", "SLURM_NETWORK", "SLURM_NTASKS_PER_GPU",
-                                       "SLURM_THREADS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
-                                       "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"});
-    if (step.launcher != Launcher::srun) return;
+    step.variables =
+        environment.only({"SLURM_DISTRIBUTION", "SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_TASK",
+                          "SLURM_GPU_BIND", "SLURM_HET_SIZE", "SLURM_MEM_BIND_TYPE", "SLURM_MPI_TYPE", "SLURM_NETWORK",
+                          "SLURM_NTASKS_PER_GPU", "SLURM_THREADS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
+                          "SLURMD_TRES_BIND", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"});
+    if (step.launcher != Launcher::srun) {
+        if (step.enclosing_tasks > 0 || !is_batch_job(environment) || !is_under_slurmd(environment)) return;
+        step.batch_nodes = slurm_job_nodes(environment);
+        step.batch_tasks = environment.number("SLURM_NTASKS").value_or(step.batch_nodes);
+        return;
+    }
     step.id = strfmt("{}.{}", slurm_job_id(environment), environment.text("SLURM_STEP_ID"));
     step.nodes = environment.number("SLURM_STEP_NUM_NODES").value_or(0);
     step.host_list = environment.text("SLURM_STEP_NODELIST");
-    // Slurm has no variable for this. An srun that makes a job names it after the program.
-    step.made_own_allocation = environment.number("SLURM_STEP_ID") == 0 &&
-                               environment.text("SLURM_JOB_NAME") == program_name &&
-                               environment.text("ENVIRONMENT") != "BATCH";
-    if (step.made_own_allocation) step.variables.merge(environment.only({"SLURM_JOB_ACCOUNT", "SLURM_JOB_PARTITION"}));
+    for (const std::string name : {program_name.c_str(), "sh", "bash", "env", "singularity", "apptainer"})
+        name_step(step, environment, name);
 }
 
-bool counts_cores(const Step& step) {
-    return step.made_own_allocation && step.variables.get("SLURM_THREADS_PER_CORE") == "1";
+void name_step(Step& step, const Environment& environment, const std::string& name) {
+    // Slurm has no variable for this. An srun that makes a job gives it the name of the step.
+    if (environment.number("SLURM_STEP_ID") != 0 || environment.text("SLURM_JOB_NAME") != name ||
+        is_batch_job(environment))
+        return;
+    step.made_own_allocation = true;
+    step.variables.merge(environment.only({"SLURM_JOB_ACCOUNT", "SLURM_JOB_PARTITION"}));
+}
+
+std::optional<bool> counts_cores(const Step& step) {
+    const Environment& job = step.made_own_allocation ? step.variables : step.job_variables;
+    if (!step.made_own_allocation && !job.has("SLURM_JOB_ID") && has_one_thread_a_core(step)) return std::nullopt;
+    return job.get("SLURM_THREADS_PER_CORE") == "1";
 }
 
 void correct_cpus_per_task(Environment& task, int count) {
@@ -134,5 +150,21 @@ bool tasks_share_a_mask(const Environment& environment) {
     return type == "none" ||
            (type == "mask_cpu:" && sorted_set(split(environment.text("SLURM_CPU_BIND_LIST"), ',')).size() == 1);
 }
+
+bool may_be_slurms_selection(const Environment& task, const std::string& list) {
+    // Under --gpu-bind=none, Slurm 22.05 sets no list at all.
+    if (!task.has("SLURM_STEP_GPUS")) return !task.text("SLURMD_TRES_BIND").ends_with("gpu:none");
+    // That variable has the task's GPUs by their node-wide numbers. In a device cgroup the list counts from 0.
+    const std::string own = task.text("SLURM_STEP_GPUS");
+    return list == own || list == join_numbers(numbers_below(count_of(split(own, ','))));
+}
+
+std::string gpu_binding(const Step& step) {
+    const std::string binding = step.variables.text("SLURMD_TRES_BIND");
+    const std::size_t start = binding.find("gpu:");
+    return start == std::string::npos ? "" : binding.substr(start + 4);
+}
+
+bool binds_closest(const Step& step) { return contains(gpu_binding(step), "closest"); }
 
 }  // namespace stepcheck

@@ -32,6 +32,8 @@ struct Aim {
     bool consecutive_ranks = false;
     bool rocm_path = false;
     bool gpu_aware = false;
+    bool in_image = false;
+    bool under_torchrun = false;
     std::map<std::string, std::string> without;  ///< Ids of findings, each with the goal in words.
     std::optional<Question> question;
 

@@ -62,6 +62,14 @@ std::vector<Goal> goals_of(const Aim& aim) {
         goals.push_back({strfmt("the step has at least {} nodes", aim.nodes),
                          [&aim](const Attempt& attempt) { return judge_node_count(aim.nodes, attempt.run); }});
     }
+    if (aim.under_torchrun) {
+        goals.push_back({"torchrun starts the ranks", [](const Attempt& attempt) -> Shortfall {
+                             return attempt.run.step.launcher == Launcher::torchrun ? "" : "it does not";
+                         }});
+    }
+    if (aim.in_image)
+        add("the ranks are inside an image",
+            [](const Aim&, const NodeClass& node) -> Shortfall { return node.image ? "" : "they are on the host"; });
     if (aim.ranks || aim.shares_out_gpus()) add(rank_count_words(aim), judge_rank_count);
     if (aim.consecutive_ranks) add("the ranks of each node have consecutive numbers", judge_rank_order);
     if (aim.cores)

@@ -6,6 +6,7 @@
 #include "check/check.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
+#include "slurm/job_request.h"
 #include "slurm/releases.h"
 #include "slurm/variables.h"
 
@@ -26,7 +27,7 @@ Verdict ranks_unbound(const Run& /*run*/, const NodeClass& node) {
         .evidence = {strfmt("rank {} may run on {}, in NUMA domains {}", node.number_of(ranks.front()),
                             core_words(node.hardware, cpus), number_ranges(domains))},
         .ranks = ranks,
-        .rebinding = Rebinding{.uncured = Uncured::dropped}};
+        .rebinding = Rebinding{.lack = Lack::cores, .uncured = Uncured::dropped}};
 }
 
 /// Ranks that are linked by the cores they have in common.
@@ -81,12 +82,17 @@ bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle) {
            pinned_together(node, crowd);
 }
 
-Verdict cores_shared(const Run& /*run*/, const NodeClass& node) {
+Verdict cores_shared(const Run& run, const NodeClass& node) {
     std::vector<Crowd> crowds = find_crowds(node);
     if (crowds.empty()) return Passed{};
     const Resources& resources = node.resources;
     const int idle = core_count(node.hardware, resources.cpus - whole_cores(node.hardware, cpus_in_use(node)));
-    std::erase_if(crowds, [&](const Crowd& crowd) { return !competes(node, crowd, idle > 0); });
+    // Ranks on the two threads of a core are well placed only if the job wants that, or cannot have more cores.
+    const bool lacks_cpus = any(crowds, [&](const Crowd& crowd) { return competes(node, crowd, idle > 0); });
+    const bool can_ask =
+        !resources.whole_node && request_can_change(run.step, node.layout) && !asks_for_siblings(run.step);
+    std::erase_if(crowds,
+                  [&](const Crowd& crowd) { return !competes(node, crowd, idle > 0 || (can_ask && !lacks_cpus)); });
     if (crowds.empty()) return Passed{};
 
     Finding finding;
@@ -96,8 +102,21 @@ Verdict cores_shared(const Run& /*run*/, const NodeClass& node) {
     finding.evidence.push_back(strfmt("ranks {} share {}{}", number_ranges(node.numbers_of(example.ranks)),
                                       core_words(node.hardware, example.cores),
                                       idle > 0 ? strfmt(", while the job has {} idle", counted(idle, "core")) : ""));
+    if (!lacks_cpus) {
+        finding.evidence.push_back(
+            strfmt("the job has only {} here, because Slurm counts each hardware thread as a CPU",
+                   counted(resources.cores, "core")));
+    }
+    const bool has_cpus_apart = count_of(ranks_where(node, [&](int i) {
+                                    return i > 0 && node.ranks[i].cpus.intersects(node.ranks[i - 1].cpus);
+                                })) == 0;
+    const auto is_cure = [&node, needs_cores = !lacks_cpus || has_cpus_apart](const Plan& plan) {
+        return !needs_cores || count_flaws(node.hardware, plan.ranks).sharing_cores == 0;
+    };
     finding.rebinding =
-        Rebinding{.uncured = Uncured::excused,
+        Rebinding{.lack = Lack::cores,
+                  .is_cured_by = is_cure,
+                  .uncured = lacks_cpus ? Uncured::excused : Uncured::passes,
                   .excuse = strfmt("the job has only {} here for {} ranks, which allows nothing better",
                                    counted((resources.cpus | resources.spare).size(), "CPU"), node.ranks.size())};
     return finding;
@@ -118,18 +137,24 @@ Verdict cpus_per_task_not_inherited(const Run& run, const NodeClass& node) {
                                        core_words(node.hardware, node.ranks[0].cpus), asked(0)),
                                 "in Slurm 22.05 and 23.02, srun does not take --cpus-per-task from sbatch or salloc"},
                    .ranks = ranks,
-                   .rebinding = Rebinding{std::min(asked(0), CpuSet::capacity)}};
+                   .rebinding = Rebinding{Lack::cores, asked(0)}};
 }
 
 /// What torchrun finds when srun gave its one task the default single core.
-Verdict one_core_for_many_gpus(const Run& /*run*/, const NodeClass& node) {
+Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
     if (node.ranks.size() != 1 || node.gcds_of(0).size() < 2) return NotApplicable{};
     if (core_count(node.hardware, node.ranks[0].cpus) > 1) return Passed{};
-    return Finding{.severity = Severity::note,
-                   .summary = strfmt("the only task on the node has one core for {} GPUs", node.gcds_of(0).size()),
-                   .evidence = {"workers that it starts, as torchrun does, will all share that core",
-                                "start one task for each GPU, or give this one more cores with srun's -c"},
-                   .ranks = {0}};
+    const Resources& resources = node.resources;
+    const int share =
+        resources_of_larger_job(run, node).cores * count_of(node.gcds_of(0)) / count_of(node.hardware.gpus);
+    const auto is_cure = [](const Plan& plan) { return plan.request.threads > 1; };
+    Finding finding{.severity = Severity::note,
+                    .summary = strfmt("the only task on the node has one core for {} GPUs", node.gcds_of(0).size()),
+                    .evidence = {"workers that it starts, as torchrun does, will all share that core"},
+                    .ranks = {0}};
+    const int cores = resources.cores > 1 ? std::min(resources.cores, share) : share;
+    if (wants_gpus(node)) finding.rebinding = Rebinding{.lack = Lack::cores, .threads = cores, .is_cured_by = is_cure};
+    return finding;
 }
 
 }  // namespace
@@ -142,7 +167,7 @@ std::vector<Check> cpus_checks() {
         {"cores-shared",
          cores_shared,
          {binding, several_ranks, all_ranks, topology},
-         {"ranks-unbound", "cpus-per-task-not-inherited"}},
+         {"ranks-unbound", "cpus-per-task-not-inherited", "torchrun-repeated"}},
         {"one-core-for-many-gpus", one_core_for_many_gpus, {binding, srun, topology}, {"cpus-per-task-not-inherited"}},
     };
 }

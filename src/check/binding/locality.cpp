@@ -45,11 +45,19 @@ Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
     if (run.site.node && !run.site.trusts_closest && binds_closest(run.step)) {
         finding.evidence.push_back(strfmt("--gpu-bind=closest cannot be relied on at {}", run.site.title));
     }
-    finding.rebinding = Rebinding{
-        .is_cured_by = [&node,
-                        far](const Plan& plan) { return lessens(plan, node, far ? &Flaws::far : &Flaws::off_l3); },
-        .uncured = Uncured::excused,
-        .excuse = "the cores and GPUs that this job holds allow nothing better for ranks of this size"};
+    // What is left after a warning's fix is a note. A note's fix has to leave nothing.
+    const auto is_cure = [&node, far, is_note = finding.severity == Severity::note](const Plan& plan) {
+        const Flaws flaws = count_flaws(node.hardware, plan.ranks);
+        if (!far) return flaws.off_l3 == flaws.far && flaws.far <= count_flaws(node.hardware, placements_of(node)).far;
+        return is_note ? flaws.far == 0 : lessens(plan, node, &Flaws::far);
+    };
+    finding.rebinding =
+        Rebinding{.lack = Lack::nearness,
+                  .is_cured_by = is_cure,
+                  .uncured = Uncured::excused,
+                  .excuse = node.resources.whole_node ? "the node cannot have every rank of this size beside its GPU"
+                                                      : "the job's part of the node cannot have every rank beside its "
+                                                        "GPU; only a whole node has all the cores"};
     return finding;
 }
 
@@ -79,14 +87,15 @@ Verdict rank_straddles_domains(const Run& /*run*/, const NodeClass& node) {
             return numa ? mends_numa : !(has_numa_part && mends_numa) && lessens(plan, node, &Flaws::straddling_l3);
         };
         const char* const kind = numa ? "NUMA domains" : "L3 groups";
-        findings.push_back({.severity = numa ? Severity::warning : Severity::note,
-                            .summary = strfmt("{} {} several {} and would fit in one", share_of_ranks(node, ranks),
-                                              agree(ranks.size(), "spans", "span"), kind),
-                            .evidence = {strfmt("rank {} runs on {}, in {} {}", node.number_of(ranks.front()),
-                                                core_words(hardware, node.ranks[ranks.front()].cpus), kind,
-                                                number_ranges(groups_of(ranks.front())))},
-                            .ranks = ranks,
-                            .rebinding = Rebinding{.is_cured_by = is_cure, .uncured = Uncured::passes}});
+        findings.push_back(
+            {.severity = numa ? Severity::warning : Severity::note,
+             .summary = strfmt("{} {} several {} and would fit in one", share_of_ranks(node, ranks),
+                               agree(ranks.size(), "spans", "span"), kind),
+             .evidence = {strfmt("rank {} runs on {}, in {} {}", node.number_of(ranks.front()),
+                                 core_words(hardware, node.ranks[ranks.front()].cpus), kind,
+                                 number_ranges(groups_of(ranks.front())))},
+             .ranks = ranks,
+             .rebinding = Rebinding{.lack = Lack::nearness, .is_cured_by = is_cure, .uncured = Uncured::passes}});
     }
     return findings;
 }
@@ -124,8 +133,8 @@ Verdict memory_bound_far(const Run& run, const NodeClass& node) {
 std::vector<Check> locality_checks() {
     using enum Need;
     return {
-        {"gpu-far-from-cores", gpu_far_from_cores, {binding, topology}, {"gpu-idle"}},
-        {"gpu-other-l3", gpu_other_l3, {binding, topology}, {"gpu-idle"}},
+        {"gpu-far-from-cores", gpu_far_from_cores, {binding, topology}, {"gpu-idle", "local-rank-wrong"}},
+        {"gpu-other-l3", gpu_other_l3, {binding, topology}, {"gpu-idle", "local-rank-wrong"}},
         {"rank-straddles-domains",
          rank_straddles_domains,
          {binding, launcher, all_ranks, topology},

@@ -5,16 +5,37 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "check/needs.h"
-#include "derive/locality.h"
+#include "derive/resources.h"
 #include "derive/terms.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
 
+/// In a job with one thread a core, a mask can still have the siblings. That is no fault where there are no more cores.
+Verdict threads_on_siblings(const Run& run, const NodeClass& node) {
+    const auto cores = [&](int i) { return core_count(node.hardware, node.ranks[i].cpus); };
+    const std::vector<int> ranks = ranks_where(node, [&](int i) {
+        return has_one_thread_a_core(run.step) && node.ranks[i].team && cores(i) > 0 &&
+               requested_threads(node.ranks[i]) > cores(i);
+    });
+    if (ranks.empty()) return passed_unless(first_gap({Need::teams}, node));
+    const int threads = node.ranks[ranks.front()].team->size;
+    const auto is_cure = [threads](const Plan& plan) {
+        return plan.request.threads >= threads && !plan.request.uses_siblings;
+    };
+    return Finding{.summary = strfmt("{} {} more threads than cores", share_of_ranks(node, ranks),
+                                     agree(ranks.size(), "has", "have")),
+                   .evidence = {strfmt("rank {} has {} threads on {}", node.number_of(ranks.front()), threads,
+                                       core_words(node.hardware, node.ranks[ranks.front()].cpus))},
+                   .ranks = ranks,
+                   .rebinding = Rebinding{.lack = Lack::cores, .is_cured_by = is_cure, .uncured = Uncured::passes}};
+}
+
 Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
     const std::vector<int> ranks = ranks_where(
         node, [&](int i) { return node.ranks[i].team && node.ranks[i].team->size > node.ranks[i].cpus.size(); });
-    if (ranks.empty()) return passed_unless(first_gap({Need::teams}, node));
+    if (ranks.empty()) return threads_on_siblings(run, node);
     const Rank& example = node.ranks[ranks.front()];
     Finding finding{
         .summary =
@@ -27,7 +48,8 @@ Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
     finding.actions = {{Verb::set, "OMP_NUM_THREADS", std::to_string(std::max(fewest, 1))}};
     const int needed = std::max(fewest + 1, example.team->size);
     if (run.step.launcher != Launcher::none)
-        finding.rebinding = Rebinding{.is_cured_by = [=](const Plan& plan) { return plan.request.threads >= needed; }};
+        finding.rebinding = Rebinding{.lack = Lack::cores,
+                                      .is_cured_by = [=](const Plan& plan) { return plan.request.threads >= needed; }};
     return finding;
 }
 

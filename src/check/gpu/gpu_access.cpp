@@ -17,8 +17,11 @@ namespace {
 
 /// What can have kept a rank's runtime from listing its GPUs.
 Ids causes_of_failure(const NodeClass& node, const Rank& rank) {
-    if (any(rank.failures, [](const WorkerFailure& failure) { return failure.is_of_runtime(); }))
+    if (any(rank.failures, [](const WorkerFailure& failure) {
+            return failure.is_of_runtime() || failure.worker == WorkerKind::image;
+        }))
         return {"probe-failed"};
+    if (node.image && node.image->lacks_devices) return {"image-not-bound"};
     if (rank.runtime) return {"kfd-permission-denied", "rocm-too-old", "rocm-mixed", "gfx-override-set"};
     Ids causes;
     if (any(missing_libraries(node), [](const Library& library) { return is_rocm_library(library.name); }))
@@ -37,13 +40,18 @@ Finding why_no_gpu(const Run& run, const NodeClass& node, int i) {
     if (kind == Obstacle::Kind::no_gpu) {
         finding.possible_causes = Ids{"gpu-missing"};
     } else if (kind == Obstacle::Kind::cgroup) {
-        finding.possible_causes = Ids{"kfd-permission-denied", "gpu-not-requested"};
+        finding.possible_causes = Ids{"kfd-permission-denied", "gpu-not-requested", "image-not-bound"};
     } else if (kind == Obstacle::Kind::runtime) {
         finding.possible_causes = causes_of_failure(node, rank);
         const bool is_absent = !rank.runtime && !has(*finding.possible_causes, "probe-failed");
-        if (is_absent && terms_of(node.hardware).runtime == Api::hip) finding.actions = {{Verb::load, "rocm"}};
+        if (is_absent && node.image) {
+            finding.evidence.emplace_back(
+                "use an image with ROCm, or give --app the program or the Python that brings its own");
+        } else if (is_absent && terms_of(node.hardware).runtime == Api::hip) {
+            finding.actions = {{Verb::load, "rocm"}};
+        }
     } else if (!filter->value.empty()) {
-        finding.possible_causes = Ids{"visible-devices-stacked", "visible-devices-invalid"};
+        finding.possible_causes = Ids{"visible-devices-stacked", "visible-devices-invalid", "local-rank-wrong"};
     } else if (set_in_shell(run, node, *filter)) {
         finding.actions = {{Verb::unset, filter->variable}};
     } else {
@@ -57,7 +65,9 @@ Verdict gpu_none_visible(const Run& run, const NodeClass& node) {
         return !node.traces[i].filters.empty() && !node.traces[i].result().empty();
     };
     const auto should_have = [&](int i) {
-        return (wants_gpus(node) || selects_gpus(i)) && !any(node.traces[i].filters, hides_on_purpose);
+        // Flux sets -1 in a job without GPUs, and an empty list where it has fewer GPUs than tasks.
+        const bool is_left_out = run.step.launcher == Launcher::flux && !node.traces[i].filters.empty();
+        return (wants_gpus(node) || selects_gpus(i) || is_left_out) && !any(node.traces[i].filters, hides_on_purpose);
     };
     // A program that is only looked at on a login node is not being run.
     const bool is_shell = run.step.launcher == Launcher::none && node.hardware.gpus.empty();
@@ -114,13 +124,13 @@ std::vector<Check> gpu_access_checks() {
     using enum Need;
     return {
         {"kfd-permission-denied", kfd_permission_denied, {probing, a_gpu}},
-        {"gpu-not-requested", gpu_not_requested, {probing, a_gpu}, {"kfd-permission-denied"}},
+        {"gpu-not-requested", gpu_not_requested, {probing, a_gpu}, {"kfd-permission-denied", "image-not-bound"}},
         {"gpu-none-visible",
          gpu_none_visible,
          {probing},
          {"kfd-permission-denied", "visible-devices-stacked", "visible-devices-invalid", "gpu-not-requested",
-          "probe-failed", "gpu-missing", "library-missing", "rocm-too-old", "rocm-version-mismatch",
-          "rocm-path-missing", "rocm-mixed", "gfx-override-set"}},
+          "image-not-bound", "local-rank-wrong", "probe-failed", "gpu-missing", "library-missing", "rocm-too-old",
+          "rocm-version-mismatch", "rocm-path-missing", "rocm-mixed", "gfx-override-set"}},
     };
 }
 

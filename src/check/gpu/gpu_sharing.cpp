@@ -7,9 +7,12 @@
 #include "base/text.h"
 #include "check/needs.h"
 #include "derive/device_use.h"
+#include "derive/resources.h"
 #include "derive/terms.h"
 #include "model/mpi_kinds.h"
+#include "slurm/job_request.h"
 #include "slurm/releases.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -65,6 +68,51 @@ Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
     if (const auto unused = idle_beside_shared(node, &NodeClass::used_by, "uses"))
         return by_choice_of_device(*unused, node);
     return Passed{};
+}
+
+/// The ranks of all nodes keep their devices with so many GPUs, if they take the first ones of those that they see.
+std::optional<int> gpus_that_suffice(const Run& run) {
+    std::optional<int> most;
+    for (const NodeClass& node : run.classes) {
+        if (has(node.use.devices, std::nullopt) || node.resources.whole_node || !variable_of_wrapper(run, node).empty())
+            return std::nullopt;
+        const bool are_apart = ranks_by_gpus(node, &NodeClass::gcds_of).size() > 1;
+        if (are_apart && (node.use.rule != DeviceRule::first || !gpu_binding(run.step).starts_with("per_task")))
+            return std::nullopt;
+        most = std::max(
+            most, std::optional(are_apart ? count_of(node.ranks) : **std::ranges::max_element(node.use.devices) + 1));
+    }
+    return most;
+}
+
+Verdict gpu_unused(const Run& run, const NodeClass& node) {
+    const int asked = std::min(node.layout.allocation.gpu_count.value_or(0), count_of(node.hardware.gpus));
+    if (asked == 0 || !node.sees_gpus()) return NotApplicable{};
+    const std::vector<int> everyone = numbers_below(count_of(node.ranks));
+    const std::vector<int> used = sorted_set(flattened(mapped(everyone, [&](int i) { return node.used_by(i); })));
+    const bool is_whole = node.resources.whole_node;
+    const int held = is_whole ? count_of(node.hardware.gpus) : asked;
+    if (count_of(used) >= held || idle_beside_shared(node, &NodeClass::used_by, "")) return Passed{};
+
+    // The guides try a few ranks on a whole node, and one task with LOCAL_RANK may be the one that starts the others.
+    const bool is_known = !node.use.basis.empty() && (node.ranks.size() > 1 || run.step.device);
+    const bool is_waste = count_of(used) < asked && (node.use.any_chooses() ? is_known : !is_whole);
+    Finding finding{.severity = is_waste ? Severity::warning : Severity::note,
+                    .summary = strfmt("the job pays for {} GPUs on a node, and this step uses {}", held, used.size()),
+                    .ranks = everyone};
+    if (node.use.any_chooses()) finding.evidence.push_back(device_rule_words(node.use));
+    const std::optional<int> enough =
+        is_waste && run.step.launcher == Launcher::srun ? gpus_that_suffice(run) : std::nullopt;
+    if (!enough || *enough >= asked) {
+        finding.evidence.push_back(
+            strfmt("start one rank for each GPU, {} on a node, or {}", held,
+                   is_whole ? "ask for a part of a node where the site allows that" : "ask for fewer GPUs"));
+        return finding;
+    }
+    finding.evidence.emplace_back("if the program is to use them all, start one rank for each GPU instead");
+    finding.actions = asking_for_gpus(run.step, node.layout, *enough);
+    finding.rebinding = Rebinding{.lack = Lack::cores, .gpus = enough};
+    return finding;
 }
 
 Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
@@ -130,7 +178,12 @@ std::vector<Check> gpu_sharing_checks() {
         {"gpu-idle",
          gpu_idle,
          {binding, several_gpus, several_ranks, all_ranks, topology, seen_gpus},
-         {"visible-devices-stacked", "visible-devices-invalid"}},
+         {"visible-devices-stacked", "visible-devices-invalid", "local-rank-wrong"}},
+        {"gpu-unused",
+         gpu_unused,
+         {binding, probing, several_gpus, all_ranks, topology, seen_gpus},
+         {"visible-devices-stacked", "visible-devices-invalid", "gpu-none-visible", "local-rank-wrong", "srun-missing",
+          "torchrun-repeated"}},
         {"gpu-shared-unevenly",
          gpu_shared_unevenly,
          {binding, several_gpus, several_ranks, all_ranks, topology, seen_gpus},

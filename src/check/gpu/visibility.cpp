@@ -105,6 +105,13 @@ std::string intended_list(const Filter& filter) {
     return join_numbers(indices);
 }
 
+/// A list that was meant for the whole node is often exported under several names. The others would miss next.
+Fix unsetting_copies(const Run& run, const NodeClass& node, const Filter& faulty) {
+    return unsetting(filtered(visibility_variables, [&](const std::string& name) {
+        return name != faulty.variable && set_in_shell(run, node, {name, faulty.value, {}, {}, {}});
+    }));
+}
+
 Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
     if (all(node.traces, [](const Trace& trace) { return trace.filters.empty() || trace.openable.empty(); }))
         return NotApplicable{};
@@ -125,7 +132,7 @@ Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
     // An index can be one that the node would have, were a GPU not missing.
     const int index = to_int(filter.dropped.front().entry).value_or(-1);
     const int devices = count_of(node.hardware.gpus) + std::max(count_of(node.hardware.driverless_gpus), 1);
-    if (index < count_of(node.hardware.gpus) || index >= devices) finding->possible_causes = Ids{};
+    if (index < count_of(node.hardware.gpus) || index >= devices) finding->possible_causes = Ids{"local-rank-wrong"};
     if (!node.ranks[example].denied_gcds.empty() && filter.dropped.front().why == Why::out_of_range) {
         finding->evidence.push_back(strfmt("its device cgroup lets through only {}, and indices count within that",
                                            gcd_words(node.hardware, node.traces[example].openable)));
@@ -133,6 +140,7 @@ Verdict visible_devices_invalid(const Run& run, const NodeClass& node) {
     if (set_in_shell(run, node, filter)) {
         const std::string list = intended_list(filter);
         finding->actions = {{list.empty() ? Verb::unset : Verb::set, filter.variable, list}};
+        append(finding->actions, unsetting_copies(run, node, filter));
     } else {
         finding->rebinding = Rebinding{};
     }
@@ -157,8 +165,8 @@ Verdict visibility_unexplained(const Run& /*run*/, const NodeClass& node) {
 std::vector<Check> visibility_checks() {
     using enum Need;
     return {
-        {"visible-devices-stacked", visible_devices_stacked, {probing}},
-        {"visible-devices-invalid", visible_devices_invalid, {probing}, {"gpu-missing"}},
+        {"visible-devices-stacked", visible_devices_stacked, {probing}, {"local-rank-wrong"}},
+        {"visible-devices-invalid", visible_devices_invalid, {probing}, {"gpu-missing", "local-rank-wrong"}},
         {"visibility-unexplained",
          visibility_unexplained,
          {probing, a_gpu, seen_gpus},

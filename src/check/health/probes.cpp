@@ -50,6 +50,11 @@ void add_advice(Finding& finding, const Run& run, const NodeClass& node, const W
         finding.evidence.emplace_back("a GPU or its driver may be wedged, which takes an administrator");
         if (node.hosts.size() * 2 <= static_cast<std::size_t>(run.step.nodes))
             finding.actions = excluding(run.step, node.host_names());
+    } else if (failure.worker == WorkerKind::image) {
+        finding.evidence.emplace_back(contains(failure.output, "GLIBC_")
+                                          ? "the image's C library is older than the one that stepcheck was built with"
+                                          : "--image runs 'exec IMAGE' with the APPTAINER_ or SINGULARITY_ variables "
+                                            "that are set, and no other option");
     } else if (failure.worker == WorkerKind::mpi) {
         finding.evidence.emplace_back(
             "MPI starts only once in a task; if another program there has used it, give --no-mpi");

@@ -7,6 +7,7 @@
 #include "derive/mpi_identity.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
+#include "launch/relaunch.h"
 #include "slurm/srun_line.h"
 #include "slurm/variables.h"
 
@@ -53,15 +54,13 @@ void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node
     const MpiSetup& setup = node.mpi;
     const MpiIdentity mpi = started_mpi(node);
     const Pmi pmi = mpi.usual_pmi();
-    const auto launch = [&](const std::string& line) {
-        return Fix{{Verb::run, line + " " + shell_word(program_path(node))}};
-    };
+    const auto launch = [&](const std::string& line) { return Fix{{Verb::launch, line + " " + program_words(node)}}; };
     if (run.step.launcher == Launcher::srun && setup.pmi != pmi) {
         finding.evidence.push_back(
             strfmt("srun used --mpi={}, and {} usually needs {}; 'srun --mpi=list' shows what there is", setup.pmi,
                    mpi.title(), pmi));
-        finding.evidence.emplace_back("only --mpi has to change: keep your other options");
-        finding.actions = launch(srun_with(pmi, run, node));
+        finding.actions = {{Verb::drop_option, "--mpi", "srun"}, {Verb::add_option, strfmt("--mpi={}", pmi), "srun"}};
+        append(finding.actions, launch(srun_with(pmi, run, node)));
         return;
     }
     finding.evidence.push_back(run.step.launcher == Launcher::srun
@@ -75,6 +74,8 @@ void add_launcher_remedy(Finding& finding, const Run& run, const NodeClass& node
 }
 
 Verdict launcher_mismatch(const Run& run, const NodeClass& node) {
+    if (run.step.launcher == Launcher::torchrun || (node.image && !mpi_witness(node).mpi.library))
+        return NotApplicable{};
     if (mpi_witness(node).mpi.library && !worker_has_jobs_mpi(node) && node.mpi.chosen_by == MpiSource::module) {
         return NotChecked{"this build has no worker for Cray MPICH"};
     }

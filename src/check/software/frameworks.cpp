@@ -4,19 +4,10 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "derive/software.h"
 
 namespace stepcheck {
 namespace {
-
-const PythonEnvironment* python_of(const NodeClass& node) {
-    return node.app && node.app->python ? &*node.app->python : nullptr;
-}
-
-std::optional<Version> python_package(const NodeClass& node, const std::string& name) {
-    const PythonEnvironment* const python = python_of(node);
-    if (python == nullptr || !python->packages.contains(name)) return std::nullopt;
-    return Version::parse(python->packages.at(name).version).value_or(Version{});
-}
 
 bool has_only_rocr_filter(const Rank& rank) {
     return rank.variables.has("ROCR_VISIBLE_DEVICES") && !rank.variables.has("HIP_VISIBLE_DEVICES");
@@ -47,6 +38,10 @@ Verdict torch_not_rocm(const Run& run, const NodeClass& node) {
     finding.severity = has_gpus && python->torch_build == TorchBuild::cuda ? Severity::error : Severity::warning;
     finding.summary = strfmt("torch {} is a {} build, which cannot use AMD GPUs", torch.version, python->torch_build);
     finding.evidence.push_back("it is in " + torch.directory);
+    if (node.image) {
+        finding.evidence.emplace_back("use an image with PyTorch for ROCm; your site may have one");
+        return finding;
+    }
     const Version series = wheel_series_for(node.rocm.runtime ? node.rocm.runtime->version : Version{6, 4});
     const std::string index = strfmt("https://download.pytorch.org/whl/rocm{}.{}", series.major, series.minor);
     finding.actions = {
@@ -113,10 +108,11 @@ Verdict torch_pinned_by_openmp(const Run& run, const NodeClass& node) {
     // Flux's mpibind plugin gives every task these two values, whatever the shell has.
     if (run.step.launcher == Launcher::flux && value_of("OMP_PLACES") == "threads" &&
         value_of("OMP_PROC_BIND") == "spread") {
-        finding.evidence.emplace_back("mpibind sets them in each task: add the -o option to your own flux line");
-        finding.actions.push_back(
-            {Verb::run, strfmt("flux run -N{} -n{} --exclusive -o mpibind=omp_proc_bind,omp_places ./app",
-                               std::max(run.step.nodes, 1), run.step.size)});
+        finding.evidence.emplace_back("mpibind sets them in each task");
+        const std::string option = "-o mpibind=omp_proc_bind,omp_places";
+        append(finding.actions, {{Verb::add_option, option, "flux"},
+                                 {Verb::launch, strfmt("flux run -N{} -n{} --exclusive {} ./app",
+                                                       std::max(run.step.nodes, 1), run.step.size, option)}});
     }
     return finding;
 }
@@ -140,7 +136,9 @@ Verdict rccl_plugin_missing(const Run& run, const NodeClass& node) {
     finding.evidence = {network->plugin.empty()
                             ? network->sought + ", the libfabric plugin, is not on the library path"
                             : strfmt("{} cannot load {}", network->plugin, join(network->plugin_lacks, ", ")),
-                        "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
+                        node.image ? "use an image that has it, and bind the host's libfabric and libcxi in; your site "
+                                     "may have a module for that"
+                                   : "load your site's module for it, or build aws-ofi-rccl for this ROCm"};
     if (node.variables.has("LMOD_VERSION")) finding.actions = {{Verb::run, "module -r spider 'rccl'"}};
     return finding;
 }

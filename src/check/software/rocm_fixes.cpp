@@ -11,7 +11,12 @@ Fix removing(const NodeClass& node, const std::string& variable, const std::vect
 }
 
 const Module* rocm_module_for(const NodeClass& node, const Version& release) {
-    return find_where(node.rocm_modules, [&](const Module& module) { return module.release() == release; });
+    const auto is_exact = [&](const Module& module) { return module.release() == release; };
+    const auto names_series = [&](const Module& module) {
+        return split(module.version, '.').size() == 2 && same_series(module.release(), release);
+    };
+    const Module* const exact = find_where(node.rocm_modules, is_exact);
+    return exact != nullptr ? exact : find_where(node.rocm_modules, names_series);
 }
 
 Action loading_rocm(const NodeClass& node, const Module& module) {
@@ -25,6 +30,10 @@ Fix selecting_rocm(const NodeClass& node, const RocmInstall& install) {
     const Module* const module = install.version() ? rocm_module_for(node, *install.version()) : nullptr;
     const bool is_loaded = loaded != nullptr && loaded->release() == install.version();
     if (module != nullptr && !is_loaded) return {loading_rocm(node, *module)};
+    // Loading it again takes back what has been set over it, but for the loader's path, which not every site's sets.
+    const bool runs_it = node.rocm.runtime && node.rocm.runtime->prefix == install.prefix;
+    if (module != nullptr && runs_it && !node.variables.has("HIP_PATH"))
+        return {{Verb::unload, loaded->full_name()}, {Verb::load, loaded->full_name()}};
     Fix fix;
     if (loaded != nullptr && !is_loaded) fix.push_back({Verb::unload, loaded->full_name()});
     const std::string prefix = install.opt_path.empty() ? install.prefix : install.opt_path;

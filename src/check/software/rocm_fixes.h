@@ -13,7 +13,7 @@ namespace stepcheck {
 /// Takes entries out of a variable that is a list.
 Fix removing(const NodeClass& node, const std::string& variable, const std::vector<std::string>& entries);
 
-/// The rocm module on MODULEPATH for exactly this release, or null.
+/// The rocm module on MODULEPATH for this release, or one that is named after its series. Else null.
 const Module* rocm_module_for(const NodeClass& node, const Version& release);
 /// Loads a rocm module, in place of the one that is loaded.
 Action loading_rocm(const NodeClass& node, const Module& module);

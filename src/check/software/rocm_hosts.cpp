@@ -104,7 +104,7 @@ Finding stale_path_finding(const NodeClass& node, const NodeClass* login) {
 /// Paths that were right where the job was submitted. Without the login side to ask, another ROCm in their place is
 /// the sign of that.
 bool has_paths_of_other_host(const Run& run, const NodeClass& node) {
-    return any(node.rocm.stale_paths, [&](const StalePath& stale) {
+    return !node.image && any(node.rocm.stale_paths, [&](const StalePath& stale) {
         if (run.login() != nullptr) return !has(run.login()->rocm.stale_paths, stale);
         return is_in_job(run, node) && stale.root.starts_with("/opt/") && !node.rocm.under_opt().empty();
     });
@@ -213,6 +213,7 @@ Verdict against_modulefile(const NodeClass& node) {
 
 Verdict against_submitting_host(const Run& run, const NodeClass& node) {
     const NodeClass* const login = run.login();
+    if (node.image) return NotApplicable{};  // It brings the same ROCm to every host.
     if (&node == login)
         return run.classes.size() == 1 ? Verdict{NotChecked{"no compute node answered"}} : NotApplicable{};
     if (login != nullptr && !login->software.rocm) return login->software.rocm.error();
@@ -258,6 +259,8 @@ Verdict among_compute_nodes(const Run& run) {
 
 Verdict rocm_path_missing(const Run& run, const NodeClass& node) {
     if (node.rocm.stale_paths.empty()) return Passed{};
+    // The variables of the host's rocm module come along, and programs in the image load its own runtime all the same.
+    if (node.image) return NotApplicable{};
     Finding finding = stale_path_finding(node, nullptr);
     finding.summary =
         strfmt("the environment points at {}, which is not on this host", node.rocm.stale_paths.front().root);

@@ -135,7 +135,7 @@ Verdict rocm_selection_conflict(const Run& /*run*/, const NodeClass& node) {
 constexpr const char* use_of_rocminfo = "rocprof and build systems run rocminfo to learn the GPU";
 
 Verdict rocm_tool_unreachable(const Run& /*run*/, const NodeClass& node) {
-    if (node.rocm.installs.empty()) return NotApplicable{};
+    if (node.rocm.installs.empty() || node.image) return NotApplicable{};
     std::vector<std::string> hidden;
     std::vector<std::string> directories;
     for (const RocmTool& tool : node.toolchain.tools) {
@@ -163,7 +163,15 @@ Verdict rocm_tool_unreachable(const Run& /*run*/, const NodeClass& node) {
     directories = sorted_set(directories);
     finding.evidence.push_back("installed in " + join(directories, " and "));
     if (has(hidden, "rocminfo")) finding.evidence.emplace_back(use_of_rocminfo);
-    for (const std::string& directory : directories) finding.actions.push_back({Verb::prepend, "PATH", directory});
+    const RocmInstall* const home = find_where(node.rocm.installs, [&](const RocmInstall& install) {
+        return directories == std::vector{install.prefix + "/bin"};
+    });
+    const Module* const module = home != nullptr && home->version() ? rocm_module_for(node, *home->version()) : nullptr;
+    if (module != nullptr && node.module("rocm") == nullptr) {
+        finding.actions = {loading_rocm(node, *module)};
+    } else {
+        for (const std::string& directory : directories) finding.actions.push_back({Verb::prepend, "PATH", directory});
+    }
     return finding;
 }
 

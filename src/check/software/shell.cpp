@@ -13,16 +13,20 @@ namespace {
 Verdict locale_invalid(const Run& run, const NodeClass& node) {
     const std::vector<BadLocale>& locales = *node.software.bad_locales;
     if (locales.empty()) return Passed{};
+    if (node.image && !run.is_shell()) return NotApplicable{};  // Few images have any locale but C.
 
     Finding finding;
-    finding.severity = run.is_shell() ? Severity::warning : Severity::note;  // It harms builds, and seldom a run.
+    // It harms builds, and seldom a run.
+    finding.severity = run.is_shell() && !node.image ? Severity::warning : Severity::note;
     const BadLocale& first = locales.front();
-    finding.summary = strfmt("{}={} names a locale that this host lacks", first.variable, shell_word(first.value));
+    finding.summary = strfmt("{}={} names a locale that {} lacks", first.variable, shell_word(first.value),
+                             node.image ? "the image" : "this host");
     for (const BadLocale& bad : locales) {
         if (&bad != &first) finding.evidence.push_back(strfmt("so does {}={}", bad.variable, shell_word(bad.value)));
         finding.actions.push_back({bad.replacement.empty() ? Verb::unset : Verb::set, bad.variable, bad.replacement});
     }
     finding.evidence.emplace_back("hipcc, hipify-perl and other Perl programs then print \"Setting locale failed\"");
+    if (node.image) return finding;
     finding.evidence.push_back(
         strfmt("{} sends it. To stop that, put \"SetEnv {}={}\" in ~/.ssh/config on your own computer, or take the "
                "SendEnv line out of its /etc/ssh/ssh_config",

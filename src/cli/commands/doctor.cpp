@@ -29,6 +29,7 @@ int compare_with_compute(const Invocation& invocation, const StepOptions& option
         {"--time=2"}, {"doctor", strfmt("--{}", compute_side_option)}, options.timeout, options.schedule.end()};
     append(request.srun_options, invocation.passed_on);
     if (options.app) request.arguments.push_back("--app=" + *options.app);
+    if (options.image) request.arguments.push_back("--image=" + *options.image);
     Folder sides;
     sides.add(inspect_side(invocation, options, Side::login));
     Output progress = output_to(STDERR_FILENO, invocation.environment);
@@ -70,6 +71,7 @@ int run_doctor(const Invocation& invocation) {
 Command doctor_command() {
     std::vector<Option> options = report_options(false);
     append(options, probe_options());
+    options.push_back(image_option());
     options.push_back({"compute", "", "Compare with a compute node, by starting a short job with srun"});
     options.push_back({compute_side_option, "", "What --compute runs in that job; not for use by hand"});
     return {.name = "doctor",

@@ -10,6 +10,7 @@
 #include "cli/user_files.h"
 #include "gather/exec_place.h"
 #include "os/affinity.h"
+#include "probe/software/image.h"
 #include "slurm/variables.h"
 
 namespace stepcheck {
@@ -22,10 +23,19 @@ int become_program(const Invocation& invocation, const Place& place) {
             throw InputError(strfmt("cannot bind to CPUs {}: {}", *place.cpus, std::strerror(errno)));
         correct_cpus_per_task(environment, place.cpus->size());
     }
-    if (!place.variables.empty()) {
-        for (const std::string& name : visibility_variables) environment.unset(name);
+    for (const std::string& name : visibility_variables) {
+        if (!place.variables.empty()) {
+            environment.unset(name);
+            set_for_images(environment, name, std::nullopt);
+        } else if (place.cpus && !is_set_for_images(environment, name)) {
+            set_for_images(environment, name, environment.get(name));  // The cores were chosen for these GPUs.
+        }
     }
-    for (const auto& [name, value] : place.variables) environment.set(name, value);
+    for (const auto& [name, value] : place.variables) {
+        environment.set(name, value);
+        set_for_images(environment, name, value);
+        if (has(visibility_variables, name)) environment.set(exec_selection_variable, value);
+    }
     const std::vector<std::string>& command = invocation.passed_on;
     ::execvpe(command.front().c_str(), exec_arguments(command).data(),
               exec_arguments(environment.assignments()).data());

@@ -13,7 +13,7 @@ int run_map(const Invocation& invocation) { return inspect_step(invocation, step
 Command map_command() {
     std::vector<Option> options = report_options(true);
     append(options, probe_options());
-    options.push_back(device_option());
+    append(options, {image_option(), device_option()});
     options.push_back({"no-mpi", "", "Never start MPI; each node reports on its own"});
     return {.name = "map",
             .summary = "Show where each rank landed, judge that, and print the fix",

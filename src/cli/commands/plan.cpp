@@ -11,6 +11,7 @@
 #include "cli/present.h"
 #include "cli/request.h"
 #include "derive/locality.h"
+#include "launch/batch_script.h"
 #include "model/mpi_kinds.h"
 #include "os/child.h"
 #include "os/files.h"
@@ -50,7 +51,22 @@ Request plan_request(const Invocation& invocation, const PlanTarget& target) {
     return request;
 }
 
-std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarget& target, const Plan& plan) {
+/// Where the job will have a part of a node, each GPU brings its share of the cores, and more would cost more.
+Plan planned(const Invocation& invocation, const PlanTarget& target) {
+    Request request = plan_request(invocation, target);
+    auto plan = make_plan(target.hardware, target.resources, request);
+    if (!plan) throw InputError(refusal_text(plan.error(), true));
+    if (request.threads || invocation.text("as") != "sbatch" || target.resources.gcds.empty()) return *plan;
+    const int share = target.resources.cores * plan->request.gpus_per_rank.value_or(0) /
+                      count_of(target.resources.gcds) / request.ranks_per_gpu.value_or(1);
+    request.threads = std::clamp(share, 1, plan->request.threads.value_or(1));
+    const auto narrow = make_plan(target.hardware, target.resources, request);
+    const int nodes = invocation.count("nodes", most_planned_nodes).value_or(target.context.nodes);
+    return narrow && share > 0 && shares_nodes(target.resources, *narrow, nodes, target.site) ? *narrow : *plan;
+}
+
+/// What to print, and the launch in it.
+std::pair<Words, Launch> plan_lines(const Invocation& invocation, const PlanTarget& target, const Plan& plan) {
     LaunchContext context = target.context;
     const std::string wanted = invocation.text("as").value_or(to_string(context.launcher));
     if (wanted == "sbatch" && target.site.launcher == Launcher::flux)
@@ -58,7 +74,7 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
     context.launcher = spelled<Launcher>(wanted).value_or(Launcher::srun);
     context.nodes = invocation.count("nodes", most_planned_nodes).value_or(context.nodes);
     context.total_ranks = context.nodes * plan.request.ranks;
-    context.program = invocation.text("app").value_or(context.program);
+    context.program = shell_word(invocation.text("app").value_or(context.program));
     context.nic_policy = invocation.environment.get(nic_policy_variable).value_or(target.site.nic_policy);
     if (plan.request.gpus_per_rank == 0) context.srun.gpus_per_node.reset();
     if (const std::optional<int> sharers = plan.request.ranks_per_gpu; sharers && context.srun.gpus_per_node) {
@@ -66,18 +82,17 @@ std::vector<std::string> plan_lines(const Invocation& invocation, const PlanTarg
     }
     if (wanted == "sbatch") return batch_script(target.hardware, target.resources, plan, context, target.site);
     if (target.is_for_any_job) cancel_all_options(context.srun, count_of(target.hardware.gpus));
-    return {launch_line(target.hardware, target.resources, plan, context)};
+    const Launch launch = make_launch(target.hardware, target.resources, plan, context);
+    return {{launch.line()}, launch};
 }
 
 int run_plan(const Invocation& invocation) {
     if (read_task({invocation.environment}).rank != 0) return 0;
     const std::optional<PlanTarget> target = find_plan_target(invocation);
     if (!target) return plan_in_a_step(invocation);
-    const auto plan = make_plan(target->hardware, target->resources, plan_request(invocation, *target));
-    if (!plan) throw InputError(refusal_text(plan.error(), true));
-    const std::vector<std::string> lines = plan_lines(invocation, *target, *plan);
+    const auto [lines, launch] = plan_lines(invocation, *target, planned(invocation, *target));
     if (invocation.has("format")) {
-        Snapshot snapshot = planned_step(target->hardware, target->resources, *plan, target->site);
+        Snapshot snapshot = planned_step(target->hardware, target->resources, launch.plan, target->site);
         snapshot.step.planned_launch = join(lines, "\n");
         return present_own(snapshot, invocation);
     }

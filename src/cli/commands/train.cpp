@@ -109,6 +109,7 @@ Command train_command() {
         {"from", "FILE", "Grade the step in this snapshot, as written by 'stepcheck --save'"},
         {"site", "NAME", "Take the reserved cores from this site's profile, or from the one in this file"},
     };
+    options.push_back(image_option());
     for (const Option& option : probe_options()) {
         if (option.name != "save") options.push_back(option);
     }

@@ -232,6 +232,8 @@ Step describe_step(const Environment& environment, const Task& task, const std::
         step.id = environment.text("FLUX_JOB_ID");
         step.nodes = environment.number("FLUX_JOB_NNODES").value_or(step.nodes);
     }
+    if (task.launcher == Launcher::torchrun) step.nodes = environment.number("GROUP_WORLD_SIZE").value_or(step.nodes);
+    step.enclosing_tasks = task.enclosing_tasks;
     describe_slurm_step(step, environment, program_name);
     if (is_on_job_nodes(environment, host_name()) == false) step.job_elsewhere = slurm_job_id(environment);
     if (step.id.empty() && !task.run.empty()) step.run = strfmt("{:016x}", std::hash<std::string>{}(task.run));

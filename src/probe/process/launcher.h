@@ -22,7 +22,7 @@ struct Task {
     std::vector<int> local_ranks;   ///< The numbers of all ranks on this node, where the launcher says.
     std::string key;                ///< Equal in the ranks of this step on this node, and in no other process.
     std::string run;                ///< Equal in the ranks of this step on all nodes.
-    int enclosing_tasks = 1;        ///< Where srun started the launcher: its tasks on this node.
+    int enclosing_tasks = 0;        ///< Where srun started the launcher: its tasks on this node.
 };
 
 /// The innermost launcher counts: mpirun in a Slurm job leaves Slurm's variables describing the batch step.

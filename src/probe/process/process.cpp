@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "probe/variables.h"
+#include "slurm/variables.h"
 
 namespace stepcheck {
 namespace {
@@ -38,6 +39,13 @@ int access_error(const Target& target, const std::string& path) {
     return ::access(target.outside(path).c_str(), R_OK | W_OK) == 0 ? 0 : errno;
 }
 
+Selector selector_in(const Environment& variables) {
+    const std::string list = variables.get("ROCR_VISIBLE_DEVICES").value_or(variables.text("CUDA_VISIBLE_DEVICES"));
+    if (const auto own = variables.get(exec_selection_variable))
+        return own == list ? Selector::exec : Selector::wrapper;
+    return list.empty() || may_be_slurms_selection(variables, list) ? Selector::launcher : Selector::wrapper;
+}
+
 /// Of "PID (NAME) STATE PARENT GROUP SESSION TERMINAL ...", counted from the name, which may hold anything.
 int status_field(const Target& target, std::size_t field) {
     const std::string status = target.process_file("stat");
@@ -63,13 +71,17 @@ DeviceAccess read_device_access(const Target& target) {
     return access;
 }
 
-Rank read_own_rank(const Target& target, const CpuSet& cpus, int local_id) {
+Rank read_own_rank(const Target& target, const CpuSet& cpus, const Task& task) {
     Rank rank;
-    rank.local_id = local_id;
+    rank.local_id = task.local_id;
     rank.cpus = cpus;
     rank.memory = read_memory_policy();
     rank.variables = rank_variables(target.variables);
-    if (const std::optional<int> number = target.variables.number("LOCAL_RANK"); number >= 0) rank.local_rank = number;
+    rank.selector = selector_in(target.variables);
+    if (const std::optional<int> number = target.variables.number("LOCAL_RANK"); number >= 0) {
+        rank.local_rank_is_global = number == task.rank && number != task.local_id;
+        rank.local_rank = rank.local_rank_is_global ? task.local_id : number;
+    }
     return rank;
 }
 

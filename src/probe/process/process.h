@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/rank.h"
-#include "probe/target.h"
+#include "probe/process/launcher.h"
 
 namespace stepcheck {
 
@@ -18,12 +17,16 @@ struct DeviceAccess {
 DeviceAccess read_device_access(const Target& target);
 
 /// What this process knows of itself without any worker: all of a Rank but what `DeviceAccess` and workers give.
-Rank read_own_rank(const Target& target, const CpuSet& cpus, int local_id);
+Rank read_own_rank(const Target& target, const CpuSet& cpus, const Task& task);
 
 std::string host_name();
 
 /// Zero for a process that has gone.
 int parent_of(const Target& target);
 bool has_controlling_terminal(const Target& target);
+
+inline bool has_amd_device_files(const Target& target) {
+    return target.exists("/dev/kfd") && target.exists("/dev/dri");
+}
 
 }  // namespace stepcheck

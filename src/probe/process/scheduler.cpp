@@ -44,9 +44,21 @@ Fact<Version> read_slurm_version(const Environment& environment, const Deadline&
     return Version::parse(answer.substr(answer.rfind(' ') + 1));
 }
 
-Environment read_job_variables(const Environment& environment, const Deadline& deadline) {
-    Child asker = Child::spawn({"scontrol", "--oneliner", "show", "job", slurm_job_id(environment)}, environment);
-    return asker.finish(deadline).succeeded() ? variables_of_job(asker.output()) : Environment{};
+void ask_about_step(Step& step, const Target& self, const Deadline& deadline) {
+    const auto show = [&](const char* what, const std::string& id) {
+        return Child::spawn({"scontrol", "--oneliner", "show", what, id}, self.variables);
+    };
+    const auto answer = [&](Child& asker) { return asker.finish(deadline).succeeded() ? asker.output() : ""; };
+    Child of_job = show("job", slurm_job_id(self.variables));
+    Child of_step = show("step", step.id);
+    step.job_variables = variables_of_job(answer(of_job));
+    for (const std::string& field : split(answer(of_step), ' ')) {
+        if (!field.starts_with("Name=")) continue;
+        const std::string name = field.substr(5);
+        name_step(step, self.variables, name);
+        const std::string text = self.read(name).value_or("");
+        if (text.starts_with("#!") && contains(text, "_VISIBLE_DEVICES=")) step.wrapper = "./" + name;
+    }
 }
 
 bool is_in_flux_allocation(const Environment& environment) {

@@ -14,8 +14,8 @@ Allocation read_allocation(const Target& target);
 /// Asks srun for its version. One process in a job does, since srun may ask the controller for its configuration.
 Fact<Version> read_slurm_version(const Environment& environment, const Deadline& deadline);
 
-/// Asks the controller what the job hands down to srun. Nothing if it does not answer.
-Environment read_job_variables(const Environment& environment, const Deadline& deadline);
+/// Asks the controller what the job hands down to srun, and what srun started. It adds nothing if that does not answer.
+void ask_about_step(Step& step, const Target& self, const Deadline& deadline);
 
 /// Whether this process runs on the nodes of a Flux allocation. A shell from `flux proxy` is somewhere else.
 bool is_in_flux_allocation(const Environment& environment);

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "model/library_kinds.h"
 #include "probe/node/nvidia.h"
+#include "probe/software/image.h"
 #include "probe/software/software.h"
 
 namespace stepcheck {
@@ -13,10 +14,10 @@ Worker start_gpu_worker(const GpuChoice& choice, const std::string& task, const 
     return Worker::start(choice.api == Api::hip ? WorkerKind::hip : WorkerKind::cuda, "gpu", arguments, environment);
 }
 
-Unknown load_failure(Api api, const std::string& error) {
-    if (!error.empty()) return {strfmt("the {} runtime does not load: {}", api, error)};
-    return {api == Api::cuda ? "NVIDIA's driver library (libcuda.so.1) was not found"
-                             : "no HIP runtime (libamdhip64) was found; is a ROCm module loaded?"};
+std::string words_for_absence(Api api, const Environment& environment) {
+    if (api == Api::cuda) return "NVIDIA's driver library (libcuda.so.1) was not found";
+    return image_of(environment) ? "the image has no HIP runtime (libamdhip64)"
+                                 : "no HIP runtime (libamdhip64) was found; is a ROCm module loaded?";
 }
 
 }  // namespace
@@ -31,12 +32,16 @@ GpuChoice choose_gpu_runtime(const Target& target, const std::optional<App>& app
 }
 
 GpuProbe::GpuProbe(const Environment& environment, const GpuChoice& choice)
-    : api_(choice.api), worker_(start_gpu_worker(choice, "list", environment)) {}
+    : api_(choice.api),
+      absence_(words_for_absence(choice.api, environment)),
+      worker_(start_gpu_worker(choice, "list", environment)) {}
 
 void GpuProbe::finish(Rank& rank, const Deadline& deadline) {
     rank.runtime = worker_.receive<GpuRuntime>(deadline);
-    if (!rank.runtime && !worker_.failure())
-        rank.runtime = tl::unexpected(load_failure(api_, rank.runtime.error().reason));
+    if (!rank.runtime && !worker_.failure()) {
+        const std::string error = rank.runtime.error().reason;
+        rank.runtime = unknown(error.empty() ? absence_ : strfmt("the {} runtime does not load: {}", api_, error));
+    }
     rank.devices =
         rank.runtime.and_then([&](const GpuRuntime&) { return worker_.receive<std::vector<RuntimeDevice>>(deadline); });
     worker_.add_failure_to(rank.failures);

@@ -20,6 +20,7 @@ public:
 
 private:
     Api api_;
+    std::string absence_;
     Worker worker_;
 };
 

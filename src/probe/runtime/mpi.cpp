@@ -1,5 +1,7 @@
 #include "probe/runtime/mpi.h"
 
+#include "probe/software/image.h"
+
 namespace stepcheck {
 
 MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiChoice& choice,
@@ -8,7 +10,7 @@ MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiCh
     if (!why_not.empty()) {
         why_not_started_ = why_not;
     } else if (choice.chosen_by == MpiSource::none) {
-        why_not_started_ = "the program uses no MPI";
+        why_not_started_ = image_of(environment) ? "the image has none that fits" : "the program uses no MPI";
     } else if (!path_exists(worker_path(choice.worker()))) {
         why_not_started_ = "this build has no MPI worker for " + to_string(choice.family);
     }
@@ -26,7 +28,7 @@ MpiProbe::MpiProbe(const Environment& environment, const Task& task, const MpiCh
         for_worker.set("PMI_NO_PREINITIALIZE", "1");
         for_worker.set("PMI_NO_FORK", "1");
     }
-    has_borrowed_library_ = !choice.preload.empty();
+    has_borrowed_library_ = !choice.preload.empty() || image_of(environment);
     worker_.emplace(Worker::start(WorkerKind::mpi, choice.worker(),
                                   {!starts    ? "identify"
                                    : measures ? "measure"
@@ -43,10 +45,10 @@ void MpiProbe::finish(Rank& rank, const Deadline& deadline) {
     facts.library = loaded.and_then([](const MpiFacts& answer) { return answer.library; });
     if (loaded) facts.readings = loaded->readings;
     // The program may find what its MPI needs through a search path of its own, so this is no fault of the job's.
-    const std::string output = worker_->failure().value_or(WorkerFailure{}).output;
-    const std::size_t complaint = output.find("error while loading shared libraries");
-    if (has_borrowed_library_ && complaint != std::string::npos) {
-        why_not_started_ = "MPI does not load outside the program: " + shorten(output.substr(complaint), 200);
+    if (const std::optional<WorkerFailure>& failure = worker_->failure();
+        has_borrowed_library_ && failure && failure->lacks_a_library()) {
+        why_not_started_ = "MPI does not load outside the program: " +
+                           shorten(failure->output.substr(failure->output.find("error while")), 200);
         facts.library = unknown(why_not_started_);
         facts.world_size = unknown(why_not_started_);
     }

@@ -14,6 +14,7 @@ public:
 private:
     std::optional<Worker> worker_;
     bool wants_thread_cpus_;
+    bool is_in_image_;
 };
 
 }  // namespace stepcheck

@@ -136,7 +136,7 @@ App inspect_app(const Target& target, const std::string& path) {
 bool may_load(const Target& target, const App& app, const std::string& path) {
     const Library* const library = find_by(or_empty(app.linkage).libraries, &Library::path, path);
     if (library == nullptr || !library->found()) return false;
-    if (library->found_by == FoundBy::preload || library->found_by == FoundBy::cache) return true;
+    if (app.is_images_own || library->found_by == FoundBy::preload || library->found_by == FoundBy::cache) return true;
 
     std::vector<std::string> trusted = target.variables.list("LD_LIBRARY_PATH");
     const std::string directory = target.real_path(directory_name(path)).value_or("");

@@ -1,7 +1,5 @@
 #include "probe/software/frameworks.h"
 
-#include <sys/vfs.h>
-
 #include "probe/software/loader/resolver.h"
 
 namespace stepcheck {
@@ -32,17 +30,6 @@ std::string find_rccl_plugin(const std::vector<std::string>& names, Target targe
         target.variables.set("LD_LIBRARY_PATH", join(directories, ":"));
     }
     return first_to_open(names, target);
-}
-
-/// The network file system that `path` is on, or would be made on. Empty for a local one.
-std::string network_file_system(const Target& target, std::string path) {
-    static const std::map<long, std::string> names{
-        {0x6969, "NFS"}, {0x0bd00bd0, "Lustre"}, {0x47504653, "GPFS"}, {0x19830326, "BeeGFS"}, {0x00c36400, "CephFS"}};
-    struct statfs status {};
-    while (::statfs(target.outside(path).c_str(), &status) != 0 && path != directory_name(path))
-        path = directory_name(path);
-    const auto name = names.find(status.f_type);
-    return name == names.end() ? "" : name->second;
 }
 
 std::optional<RcclNetwork> read_rccl_network(const Target& target, const std::optional<App>& app,
@@ -76,7 +63,9 @@ std::vector<SharedCache> find_shared_caches(const Target& target, const std::opt
     std::vector<SharedCache> caches;
     const auto consider = [&](const char* library, const char* variable, const char* under_home) {
         const std::string path = target.variables.get(variable).value_or(target.variables.text("HOME") + under_home);
-        const std::string file_system = network_file_system(target, path);
+        std::string parent = path;  // It is made when it is first needed.
+        while (!target.exists(parent) && parent != directory_name(parent)) parent = directory_name(parent);
+        const std::string file_system = network_file_system(target.outside(parent));
         if (file_system.empty()) return;
         caches.push_back({library, variable, path, file_system, target.variables.has(variable) || target.exists(path)});
     };

@@ -3,6 +3,7 @@
 #include "model/library_kinds.h"
 #include "probe/node/nvidia.h"
 #include "probe/software/app.h"
+#include "probe/software/image.h"
 #include "probe/software/loader/resolver.h"
 #include "probe/worker_process.h"
 
@@ -65,6 +66,16 @@ MpiChoice choice_of_program(const Target& target, const App& app) {
             loadable ? app.mpi_library : "", loadable};
 }
 
+Linkage linkage_of_worker(const MpiChoice& choice, const Target& target) {
+    return resolve_libraries(worker_path(choice.worker()), Target{choice.worker_environment(target.variables)})
+        .value_or(Linkage{});
+}
+
+bool is_complete(const Linkage& linkage) {
+    const auto loads = [](const Library& library) { return library.found() || library.is_optional; };
+    return all(linkage.libraries, loads) && linkage.missing_versions.empty();
+}
+
 /// The job's GTL, after the HIP through which it may find what it needs.
 std::vector<std::string> gtl_of_job(const Target& target, const std::optional<App>& app) {
     if (!app || app->mpi_library.empty()) {
@@ -89,7 +100,8 @@ Environment MpiChoice::worker_environment(Environment environment) const {
 MpiChoice choose_mpi(const Target& target, const std::optional<App>& app) {
     if (app && !app->mpi_library.empty()) return choice_of_program(target, *app);
     if (app && app->is_known && !app->is_python) return {};
-    return choice_of_environment(target);
+    const MpiChoice choice = choice_of_environment(target);
+    return image_of(target.variables) && !is_complete(linkage_of_worker(choice, target)) ? MpiChoice{} : choice;
 }
 
 Pmi offered_pmi(const Environment& environment) {
@@ -119,20 +131,14 @@ std::string installed_gtl(const Target& target, const std::optional<App>& app) {
 
 MpiChoice with_gtl(MpiChoice choice, const Target& target, const std::optional<App>& app) {
     if (!cray_gpu_support_is_on(target.variables) || choice.family != MpiFamily::mpich) return choice;
-    const auto linkage_of = [&](const MpiChoice& one) {
-        return resolve_libraries(worker_path(one.worker()), Target{one.worker_environment(target.variables)})
-            .value_or(Linkage{});
-    };
-    const Linkage plain = linkage_of(choice);
+    const Linkage plain = linkage_of_worker(choice, target);
     const auto is_cray = [](const Library& library) { return mpi_file_kind(library.name) == MpiFile::cray; };
     if (!any(plain.libraries, is_cray) || plain.find(gtl_stem) != nullptr) return choice;
 
     MpiChoice extended = choice;
     extended.gtl = gtl_of_job(target, app);
     // A preloaded library that lacks one of its own would stop the worker from starting.
-    const Linkage linkage = linkage_of(extended);
-    const auto loads = [](const Library& library) { return library.found() || library.is_optional; };
-    return all(linkage.libraries, loads) && linkage.missing_versions.empty() ? extended : choice;
+    return is_complete(linkage_of_worker(extended, target)) ? extended : choice;
 }
 
 }  // namespace stepcheck

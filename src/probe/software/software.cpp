@@ -1,9 +1,11 @@
 #include "probe/software/software.h"
 
 #include "base/format.h"
+#include "probe/process/process.h"
 #include "probe/process/scheduler.h"
 #include "probe/software/app.h"
 #include "probe/software/frameworks.h"
+#include "probe/software/image.h"
 #include "probe/software/kernel.h"
 #include "probe/software/loader/resolver.h"
 #include "probe/software/locales.h"
@@ -75,6 +77,9 @@ Software probe_software(const Target& target, const std::optional<App>& app, Ori
     RocmFinder finder(target, tables);
     Software software;
     software.app = app;
+    software.image = image_of(target.variables);
+    if (software.image)
+        software.image->lacks_devices = target.exists("/sys/class/kfd") && !has_amd_device_files(target);
     software.variables = node_variables(target.variables);
     Kernel& kernel = *(software.kernel = probe_kernel(target, tables));
     Rocm& rocm = *(software.rocm = probe_rocm(target, app, finder));

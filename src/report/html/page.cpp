@@ -67,7 +67,7 @@ Markup kind_part(const Sketch& sketch, const Report& report) {
         about += strfmt(" Rank numbers are those on {}.", node.hosts.front()->name);
     Markup content = element("h2", {}, class_title(node)) + element("p", {{"class", "faint"}}, about);
     content += draw_node(sketch, report.assessment);
-    if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, report.run, node, nullptr); });
+    if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, report, node, nullptr); });
     if (report.shows_trace) content += as_in_table([&](Output& out) { write_trace(out, node); });
     return element("section", {{"id", sketch.id}}, content);
 }

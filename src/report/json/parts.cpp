@@ -23,10 +23,14 @@ Json finding_json(const Finding& finding) {
     const auto consequences = mapped(finding.consequences, [](const Consequence& one) {
         return Json{{"id", one.id}, {"severity", to_string(one.severity)}, {"summary", one.summary}};
     });
+    const auto actions = mapped(finding.actions, [](const Action& one) {
+        return Json{{"verb", to_string(one.verb)}, {"subject", one.subject}, {"value", one.value}};
+    });
     return {{"id", finding.id},           {"severity", to_string(finding.severity)},
             {"ranks", finding.ranks},     {"hosts", finding.hosts},
             {"summary", finding.summary}, {"evidence", finding.evidence},
-            {"fix", finding.fix},         {"consequences", consequences}};
+            {"fix", finding.fix},         {"edit", join(finding.edit, "; ")},
+            {"actions", actions},         {"consequences", consequences}};
 }
 
 Json software_json(const Run& run, const NodeClass& node) {
@@ -42,6 +46,7 @@ Json software_json(const Run& run, const NodeClass& node) {
               {"job_elsewhere", run.step.job_elsewhere},
               {"mpi", shown(node.mpi)}};
     for (const Json& section : {shown(node.kernel), shown(node.rocm), shown(node.frameworks)}) json.update(section);
+    if (node.image) json["image"] = {{"path", node.image->path}, {"runner", node.image->runner}};
     if (node.app) json["app"] = shown(*node.app);
     if (node.software.toolchain) json["shell"] = shell_json(node);
     if (const std::optional<DriverWindow>& window = node.kernel.driver_window; window && runtime)

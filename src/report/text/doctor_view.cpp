@@ -46,7 +46,7 @@ std::vector<Span> choice_row(const RocmChoice& choice) {
 
 std::vector<Span> tool_row(const RocmTool& tool) {
     if (!tool.path.empty()) return {{tool.name}, {tool.path}};
-    if (tool.off_path.empty()) return {{tool.name}, {"not installed", Style::dim}};
+
     return {{tool.name}, {"not on PATH, but at " + tool.off_path, Style::warning}};
 }
 
@@ -138,7 +138,8 @@ void write_shell_tables(Output& out, const NodeClass& node) {
     write_doctor_table(out, {"INSTALLED IN", "ROCM", "LAYOUT", "HIP RUNTIME", "VERSION FROM"},
                        mapped(node.rocm.installs, install_row));
     write_doctor_table(out, {"SELECTED BY", "ROCM", "THROUGH"}, mapped(node.toolchain.choices, choice_row));
-    if (!node.rocm.installs.empty()) write_doctor_table(out, {"TOOL", "PATH"}, mapped(node.toolchain.tools, tool_row));
+    const auto is_installed = [](const RocmTool& tool) { return !tool.path.empty() || !tool.off_path.empty(); };
+    write_doctor_table(out, {"TOOL", "PATH"}, mapped(filtered(node.toolchain.tools, is_installed), tool_row));
 }
 
 void write_app_tables(Output& out, const NodeClass& node, bool in_brief) {

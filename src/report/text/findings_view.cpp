@@ -19,6 +19,15 @@ std::string whereabouts(const Finding& finding, const Run& run) {
                            on_every_node ? std::vector<std::string>{} : finding.hosts);
 }
 
+/// A change to the user's own line comes first, and the whole line second. Any other fix is its commands.
+void write_fix(Output& out, const Finding& finding, const Assessment& assessment) {
+    if (!has_edits(finding.actions)) return write_commands(out, "  fix: ", finding.fix);
+    const Finding* const first = find_by(assessment.findings, &Finding::actions, finding.actions);
+    if (first != &finding) return write_commands(out, "  fix: ", "the same as for " + first->id);
+    write_commands(out, "  fix: ", join(finding.edit, "\n"));
+    if (finding.relaunches()) write_commands(out, "  or paste: ", finding.fix);
+}
+
 Style style_of(Severity severity) {
     return severity == Severity::error ? Style::error : severity == Severity::warning ? Style::warning : Style::bold;
 }
@@ -40,9 +49,7 @@ void write_findings(Output& out, const Report& report) {
         if (const std::string where = whereabouts(finding, report.run); !where.empty())
             out.paragraph({{"  where: "}}, where, 4);
 
-        const Finding* const first = find_by(report.assessment.findings, &Finding::fix, finding.fix);
-        const bool repeats = first != &finding && finding.relaunches();
-        write_commands(out, "  fix: ", repeats ? "the same as for " + first->id : finding.fix);
+        write_fix(out, finding, report.assessment);
         write_ending(out, finding);
     }
 }
@@ -65,6 +72,13 @@ void write_tally(Output& out, const Report& report) {
     for (const auto& [reason, ids] : ids_by_reason) {
         out.paragraph({{"not checked: ", Style::dim}}, strfmt("{} ({})", join(ids, ", "), reason), 2);
     }
+    const Site& site = report.run.site;
+    const std::vector<std::string> by_user = without(report.assessment.ignored, site.muted);
+    const std::vector<std::string> by_site = without(report.assessment.ignored, by_user);
+    if (site.name != Site{}.name || !by_site.empty())
+        out.paragraph({{"site profile: ", Style::dim}},
+                      site.name + (by_site.empty() ? "" : ", which muted " + join(by_site, ", ")), 2);
+    if (!by_user.empty()) out.paragraph({{"ignored: ", Style::dim}}, join(by_user, ", "), 2);
     if (report.assessment.count(Severity::error) > 0 && !report.run.site.helpdesk.empty()) {
         out.paragraph({}, strfmt("For help, run again with --save FILE and send that to {}", report.run.site.helpdesk),
                       2);

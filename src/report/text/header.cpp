@@ -63,7 +63,10 @@ std::string gpu_summary(const Hardware& hardware) {
 std::vector<std::string> header_lines(const Run& run) {
     const std::string gpus = gpu_summary(run.classes.front().hardware);
     if (run.is_plan()) return {step_summary(run), gpus};
-    return {step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
+    std::vector<std::string> lines{step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
+    if (const std::optional<Image>& image = run.classes.front().image)
+        lines.insert(lines.begin() + 1, "Inside the image " + image->path);
+    return lines;
 }
 
 std::string class_title(const NodeClass& node) {

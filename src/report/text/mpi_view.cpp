@@ -45,9 +45,13 @@ std::string library_path(const NodeClass& node) {
     return setup.chosen_by == MpiSource::program || worker_has_jobs_mpi(node) ? setup.library : "";
 }
 
-void write_signals(Output& out, const GpuSupport& support) {
+/// A shell cannot answer all of the questions, so with `only_known` those that say nothing are left out.
+void write_signals(Output& out, const GpuSupport& support, bool only_known) {
+    const auto is_shown = [&](const Question& question) { return !only_known || (support.*question.signal).answer; };
+    const auto questions = filtered(std::vector(support_questions.begin(), support_questions.end()), is_shown);
+    if (questions.empty()) return;
     out.line();
-    out.table({"GPU-AWARE MPI", "ANSWER", "EVIDENCE"}, mapped(support_questions, [&](const Question& question) {
+    out.table({"GPU-AWARE MPI", "ANSWER", "EVIDENCE"}, mapped(questions, [&](const Question& question) {
                   const Signal& signal = support.*question.signal;
                   const Style style = !signal.answer ? Style::dim : *signal.answer ? Style::good : Style::plain;
                   return std::vector<Span>{{question.title}, {answer_word(signal), style}, {signal.evidence}};
@@ -114,7 +118,7 @@ Json mpi_json(const Run& run) {
 void write_mpi_section(Output& out, const Report& report) {
     const Run& run = report.run;
     if (run.snapshot.tests_transfers || run.is_shell()) {
-        if (const GpuSupport support = gpu_support(run); support.mpi) write_signals(out, support);
+        if (const GpuSupport support = gpu_support(run); support.mpi) write_signals(out, support, run.is_shell());
     }
     if (const std::vector<LinkClass> classes = link_classes(run); !classes.empty()) write_speeds(out, classes);
     std::vector<std::string> settings = own_mpi_settings(run);

@@ -5,6 +5,7 @@
 #include "derive/obstacle.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
+#include "plan/replan.h"
 #include "report/text/header.h"
 
 namespace stepcheck {
@@ -149,6 +150,17 @@ std::string xgmi_peers(const Run& run, const NodeClass& node, int gcd) {
     return number_ranges(peers);
 }
 
+/// Whether the rows of the ranks name every GPU of the node, and nothing is wrong with their place.
+bool ranks_say_enough(const Report& report, const NodeClass& node) {
+    const auto used = mapped(placements_of(node), [](const Placement& rank) { return rank.gcds; });
+    const auto is_at_issue = [](const Finding& finding) {
+        return finding.is_of_binding || finding.severity != Severity::note;
+    };
+    return !report.shows_trace && node.hardware.gpus.size() > 1 && !any(report.assessment.findings, is_at_issue) &&
+           all(used, [](const std::vector<int>& gcds) { return gcds.size() == 1; }) &&
+           sorted_set(used).size() == node.hardware.gpus.size();
+}
+
 void write_gpus(Output& out, const Run& run, const NodeClass& node) {
     const Hardware& hardware = node.hardware;
     const std::vector<int>& used_mib = node.hosts.front()->gpu_used_mib;
@@ -195,7 +207,7 @@ void write_gpus(Output& out, const Run& run, const NodeClass& node) {
 
 }  // namespace
 
-void write_node(Output& out, const Run& run, const NodeClass& node, const NodeClass* usual) {
+void write_node(Output& out, const Report& report, const NodeClass& node, const NodeClass* usual) {
     std::vector<int> positions = numbers_below(count_of(node.ranks));
     if (usual != nullptr && usual->ranks.size() == node.ranks.size()) {
         std::erase_if(positions, [&](int i) {
@@ -220,7 +232,7 @@ void write_node(Output& out, const Run& run, const NodeClass& node, const NodeCl
     if (!node.sees_gpus()) out.paragraph({{"No GPU: "}}, obstacle_of(node, 0).words, 2);
     const bool shows_gpus =
         usual == nullptr || (new_hardware && node.hardware.gpus.size() != usual->hardware.gpus.size());
-    if (shows_gpus && !node.hardware.gpus.empty()) write_gpus(out, run, node);
+    if (shows_gpus && !node.hardware.gpus.empty() && !ranks_say_enough(report, node)) write_gpus(out, report.run, node);
 }
 
 }  // namespace stepcheck

@@ -19,7 +19,7 @@ void write_kinds(Output& out, const Report& report) {
         const NodeClass& node = nodes[kind];
         out.line();
         out.line(class_title(node), Style::bold);
-        write_node(out, report.run, node, kind == 0 ? nullptr : &nodes.front());
+        write_node(out, report, node, kind == 0 ? nullptr : &nodes.front());
         if (report.shows_trace) write_trace(out, node);
     }
     if (count_of(nodes) > most_kinds_shown) {

@@ -33,7 +33,7 @@ TEST(HealthyStep, HasNoFindingAtAll) {
 TEST(RanksUnbound, IsTheOnlyFindingOfUnboundRanks) {
     Snapshot step = step_on(site_node("lumi"), {{"0-127", {0}}, {"0-127", {1}}, {"0-127", {2}}});
     EXPECT_THAT(alarms(step), ElementsAre("ranks-unbound"));
-    EXPECT_THAT(finding(step, "ranks-unbound").fix, HasSubstr("stepcheck exec"));
+    EXPECT_THAT(finding(step, "ranks-unbound").fix, HasSubstr("--cpu-bind=mask_cpu:"));
     EXPECT_EQ(judged(step).exit_status(false), 0);
     EXPECT_EQ(judged(step).exit_status(true), 1);
 }
@@ -111,7 +111,7 @@ TEST(ThreadsExceedCpus, AsksForMoreCpusIfThereAreAnyAndElseForFewerThreads) {
     set_threads(step, 7);
     ASSERT_THAT(alarms(step), IsEmpty());
     set_threads(step, 14);
-    EXPECT_THAT(finding(step, "threads-exceed-cpus").fix, HasSubstr("--threads=14 --smt"));
+    EXPECT_THAT(finding(step, "threads-exceed-cpus").fix, HasSubstr("mask_cpu:0x7f000000000000007f000000000000,"));
     set_threads(step, 56);
     EXPECT_EQ(finding(step, "threads-exceed-cpus").fix, "export OMP_NUM_THREADS=7");
 }

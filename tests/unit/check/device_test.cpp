@@ -36,10 +36,30 @@ TEST(LocalRankDevice, FollowsTheVariableAndCountsModuloTheGpus) {
     Snapshot step = step_on_groups(numbers_below(8), std::nullopt);
     const std::vector<int> wired{4, 5, 2, 3, 6, 7, 0, 1};
     for (Rank& rank : step.layouts[0].ranks) rank.local_rank = wired[rank.local_id] + 8;
-    EXPECT_THAT(judged(step).findings, IsEmpty());
-    for (Rank& rank : step.layouts[0].ranks) rank.local_rank = 0;
-    EXPECT_THAT(alarms(step), ElementsAre("gpu-idle"));
-    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("stepcheck exec --threads=7 -- ./app"));
+    EXPECT_THAT(alarms(step), IsEmpty());
+    EXPECT_EQ(finding(step, "device-out-of-range").severity, Severity::note);
+}
+
+TEST(LocalRankDevice, ThatIsZeroInAllRanksIsWrongUnlessEachHasAGpuOfItsOwn) {
+    const auto with_zeros = [](Snapshot step) {
+        for (Rank& rank : step.layouts[0].ranks) rank.local_rank = 0;
+        return step;
+    };
+    const Snapshot step = with_zeros(step_on_groups(numbers_below(8), std::nullopt));
+    EXPECT_THAT(alarms(step), ElementsAre("local-rank-wrong"));
+    EXPECT_TRUE(any(finding(step, "local-rank-wrong").consequences,
+                    [](const Consequence& one) { return one.id == "gpu-idle"; }));
+    EXPECT_THAT(judged(with_zeros(healthy_step())).findings, IsEmpty());
+}
+
+TEST(LocalRankDevice, ThatIsTheGlobalRankKeepsNodesAlike) {
+    Snapshot first = step_on_groups({6, 7, 2, 3, 0, 1, 4, 5});
+    for (Rank& rank : first.layouts[0].ranks) rank.local_rank = rank.local_id;
+    Snapshot later = first;
+    for (Rank& rank : later.layouts[0].ranks) rank.local_rank_is_global = true;
+    const Snapshot job = job_of({first, later, later, later});
+    EXPECT_EQ(job.layouts.size(), 2U);
+    EXPECT_THAT(finding(job, "local-rank-wrong").edit, ElementsAre("use SLURM_LOCALID, not SLURM_PROCID"));
 }
 
 TEST(LocalRankDevice, IsFixedWithMasksInTheOrderOfTheVariable) {
@@ -57,7 +77,7 @@ TEST(LocalRankDevice, IsFixedWithoutAVariableThatReordersTheGpus) {
 
 TEST(FirstDevice, OfSeveralIsFixedByOneGpuForEachRank) {
     EXPECT_THAT(finding(step_on_groups({0}, DeviceRule::first), "gpu-far-from-cores").fix,
-                HasSubstr("--gpus-per-rank=1"));
+                HasSubstr("ROCR_VISIBLE_DEVICES=$SLURM_LOCALID"));
 }
 
 TEST(LocalRankDevice, IsNotAssumedOfGpusThatARankHasToItself) {
@@ -75,7 +95,7 @@ TEST(LocalRankDevice, IsNotAssumedOfAJobWithoutGpus) {
 TEST(FirstDevice, LeavesSevenGpusIdle) {
     const Snapshot step = step_on_groups({6, 7, 2, 3, 0, 1, 4, 5}, DeviceRule::first);
     EXPECT_THAT(alarms(step), ElementsAre("gpu-idle"));
-    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("stepcheck exec --threads=7 -- ./app"));
+    EXPECT_THAT(finding(step, "gpu-idle").fix, HasSubstr("ROCR_VISIBLE_DEVICES=$SLURM_LOCALID"));
 }
 
 TEST(FirstDevice, IsFixedWithTheOptionThatKeptTheJobFromBindingGpus) {

@@ -39,7 +39,7 @@ TEST(VisibleDevicesStacked, IsOneErrorForTheRanksThatLoseTheirGpu) {
     const Finding found = finding(step, "visible-devices-stacked");
     EXPECT_EQ(found.severity, Severity::error);
     EXPECT_THAT(found.ranks, ElementsAre(0, 1, 2, 3, 4, 5, 7));
-    EXPECT_THAT(found.fix, HasSubstr("stepcheck exec"));
+    EXPECT_THAT(found.fix, HasSubstr("'unset CUDA_VISIBLE_DEVICES; ROCR_VISIBLE_DEVICES="));
 }
 
 TEST(VisibleDevicesStacked, WarnsOfAJobWideHipListThatPyTorchRefuses) {

@@ -33,12 +33,14 @@ TEST(GpuFarFromCores, IsFixedInEachSitesOwnForm) {
     EXPECT_EQ(finding(step, "gpu-far-from-cores").fix,
               "srun -N1 -n8 -c7 --threads-per-core=1 --gpus-per-task=1 --gpu-bind=closest ./app");
     step.site = choose_site(Environment(), "lumi");
-    EXPECT_THAT(finding(step, "gpu-far-from-cores").fix, HasSubstr("--cpu-bind=mask_cpu:0xfe,0xfe00,"));
+    EXPECT_THAT(finding(step, "gpu-far-from-cores").fix,
+                HasSubstr("--cpu-bind=mask_cpu:0xfe000000000000,0xfe00000000000000,"));
 }
 
 TEST(GpuFarFromCores, IsFixedWithTheCoresThatTheRanksHave) {
     Snapshot step = with_gpus_traded(0, 7);
     set_threads(step, 1);
+    step.site.form = SrunForm::exec;
     EXPECT_THAT(finding(step, "gpu-far-from-cores").fix, HasSubstr("--threads=7"));
 }
 
@@ -56,7 +58,7 @@ TEST(GpuFarFromCores, BlamesNobodyOnASharedNodeThatAllowsNothingBetter) {
     allocation = {cpus("1-7,9-15"), cpus("1-7,9-15,65-71,73-79"), 28, 28, 2};
     const Finding note = finding(step, "gpu-far-from-cores");
     EXPECT_EQ(note.severity, Severity::note);
-    EXPECT_THAT(note.evidence.back(), HasSubstr("nothing better"));
+    EXPECT_THAT(note.evidence.back(), HasSubstr("only a whole node"));
     EXPECT_EQ(note.fix, "");
 
     allocation = {cpus("1-7,9-15"), cpus("1-7,9-15,49-55"), 21, 14, 2};
@@ -76,14 +78,15 @@ TEST(GpuOtherL3, IsANoteAndOnlyWhereTheBoardCares) {
     const Snapshot step = with_gpus_traded(0, 1);
     EXPECT_THAT(alarms(step), IsEmpty());
     EXPECT_THAT(finding(step, "gpu-other-l3").ranks, ElementsAre(0, 1));
-    EXPECT_THAT(judged(step_on(site_node("tuolumne"), {{"17-23", {0}}, {"25-31", {1}}})).findings, IsEmpty());
+    EXPECT_EQ(judged(step_on(site_node("tuolumne"), {{"17-23", {0}}, {"25-31", {1}}})).find("gpu-other-l3"), nullptr);
 }
 
 TEST(RankStraddlesDomains, SpeaksOnlyWhereItIsNeedless) {
     const Hardware node = site_node("lumi");
     EXPECT_THAT(alarms(step_on(node, {{"14-17"}, {"20-23"}})), ElementsAre("rank-straddles-domains"));
     EXPECT_EQ(finding(step_on(node, {{"5-8"}, {"20-23"}}), "rank-straddles-domains").severity, Severity::note);
-    EXPECT_THAT(judged(step_on(node, {{"1-7,9-15", {4, 5}}, {"17-23,25-31", {2, 3}}})).findings, IsEmpty());
+    EXPECT_THAT(judged(step_on(node, {{"1-7,9-15", {4, 5}}, {"17-23,25-31", {2, 3}}})).passed,
+                ::testing::Contains("rank-straddles-domains"));
     EXPECT_THAT(judged(step_on(node, {{"0-31"}, {"32-63"}})).passed, ::testing::Contains("rank-straddles-domains"));
     EXPECT_THAT(alarms(step_on(node, {{"0-31"}, {"32-63"}})), IsEmpty());
     EXPECT_THAT(judged(step_on(node, {{"0-31", {2, 3, 4, 5}}, {"32-63", {0, 1, 6, 7}}})).findings, IsEmpty());

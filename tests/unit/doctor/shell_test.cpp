@@ -39,6 +39,27 @@ TEST_F(Doctor, ATclModulefilesConflictIsRead) {
     EXPECT_EQ(verdict("module-order"), "note");
 }
 
+TEST_F(Doctor, ToolsOffThePathAreReachedByTheirModuleWhereThereIsOne) {
+    add_rocm("rocm-6.3.1", "6.3.1");
+    run_shell(scratch.path(), "install -D /dev/null rocm-6.3.1/bin/rocminfo");
+    environment.set("ROCM_PATH", at("rocm-6.3.1"));
+    EXPECT_EQ(finding("rocm-tool-unreachable").value().actions.front().verb, Verb::prepend);
+    environment.set("MODULEPATH", at("modules"));
+    scratch.write("modules/rocm/6.3.lua", "");
+    EXPECT_EQ(finding("rocm-tool-unreachable").value().fix, "module load rocm/6.3");
+}
+
+TEST_F(Doctor, AModuleThatHasBeenOverriddenIsLoadedAgain) {
+    add_rocm("rocm-6.3.1", "6.3.1");
+    add_rocm("rocm-6.0.3", "6.0.3");
+    scratch.write("modules/rocm/6.3.1.lua", "");
+    environment.set("MODULEPATH", at("modules"));
+    environment.set("LOADEDMODULES", "rocm/6.3.1");
+    environment.set("LD_LIBRARY_PATH", at("rocm-6.3.1/lib"));
+    environment.set("ROCM_PATH", at("rocm-6.0.3"));
+    EXPECT_EQ(finding("rocm-selection-conflict").value().fix, "module unload rocm/6.3.1\nmodule load rocm/6.3.1");
+}
+
 TEST_F(Doctor, ARocmModuleThatTheLoaderPassesBy) {
     add_rocm("rocm-6.3.1", "6.3.1");
     add_rocm("rocm-6.0.3", "6.0.3");

@@ -1,7 +1,6 @@
 // Probes that look at another root directory or another process.
 
 #include "os/child.h"
-#include "probe/process/launcher.h"
 #include "probe/process/process.h"
 #include "probe/software/app.h"
 #include "probe/software/software.h"

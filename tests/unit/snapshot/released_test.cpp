@@ -77,8 +77,12 @@ protected:
 
 TEST_P(Released, GivesEveryMemberOfItsReportAgain) {
     Json then = document_at(GetParam() + "/report.json");
-    const Json now = report_of(saved());
-    ASSERT_EQ(now["findings"].size(), then["findings"].size());
+    Json now = report_of(saved());
+    Json& findings = now["findings"];
+    findings.erase(
+        std::remove_if(findings.begin(), findings.end(), [](const Json& one) { return one["id"] == "gpu-unused"; }),
+        findings.end());
+    ASSERT_EQ(findings.size(), then["findings"].size());
     // Checks are added, and their words change.
     then.erase("passed");
     then.erase("not_checked");
