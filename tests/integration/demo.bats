@@ -36,7 +36,7 @@ forbid_namespaces() {
     run "$COPY/scripts/demo" 3>&-
     assert_status 0
     [[ $output == *"This host"*"one process on $(hostname -s)"*"EMULATED cluster: a good"*"No findings"* ]]
-    [[ $output == *"EMULATED cluster: a bad"*"warning[gpu-far-from-cores]: 6 of 8"*"fix: srun"* ]]
+    [[ $output == *"EMULATED cluster: a bad"*"warning[gpu-far-from-cores]: 6 of 8"*"fix: add --cpu-bind=mask_cpu:"*"or paste: srun"* ]]
     grep -q 'class="wire far"' "$STEPCHECK_BUILD/demo.html"
 }
 

@@ -6,7 +6,6 @@ load testbed
 
 JOB="-N1 --exclusive --gpus-per-node=8"
 STEP="srun -n8 -c7 --threads-per-core=1 --gpus-per-node=8"
-PROGRAM=$BATS_TEST_DIRNAME/take_device.py
 
 setup_file() { CENTRE=lumi NODES=1 cluster_up; }
 
@@ -14,9 +13,9 @@ teardown_file() { cluster_down; }
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    printf '#!/bin/sh\nLOCAL_RANK=$SLURM_LOCALID exec stepcheck --no-mpi --format json\n' >probe
+    printf '#!/bin/sh\nLOCAL_RANK=$SLURM_LOCALID exec stepcheck --no-mpi --ignore gpu-unused --format json\n' >probe
     chmod +x probe
-    ln -s "$PROGRAM" app
+    printf '#!/bin/sh\nexec "$BUILD/tests/take_device" local-rank\n' | install /dev/stdin app
 }
 
 # in_job OPTIONS COMMAND
@@ -28,7 +27,7 @@ in_job() {
 # assert_placed RANKS CPUS: of the program's output. Each rank has a GPU of its own, and that many CPUs near it.
 assert_placed() {
     assert_status 0
-    [ "$(sort -u <<<"$output" | grep -c " $2 near$")" = "$1" ] || fail_test "wanted $1 ranks with $2 CPUs near their GPUs"
+    [ "$(sort -u -k2,2 <<<"$output" | grep -c " $2 near ")" = "$1" ] || fail_test "wanted $1 ranks with $2 CPUs near their GPUs"
 }
 
 # assert_fix_places OPTIONS COMMAND RANKS CPUS: the command is far, and its fix suits the program and stepcheck alike.
@@ -48,7 +47,7 @@ assert_fix_places() {
     local taken=$output
     in_job "$JOB" "$STEP ./probe"
     assert_findings gpu-far-from-cores
-    diff <(awk '{ print $1, $3 }' <<<"$taken" | sort) <(jq -r '
+    diff <(awk '{ print $2, $4 }' <<<"$taken" | sort) <(jq -r '
         (.findings[] | select(.id == "gpu-far-from-cores") | .ranks) as $far | .ranks[] | . as $rank
         | (.gpus[] | select([.gcd] == $rank.uses) | .pci) + if $rank.rank | IN($far[]) then " far" else " near" end
         ' <<<"$output" | sort)

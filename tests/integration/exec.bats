@@ -63,8 +63,8 @@ load report
     kfdemu stepcheck --save node.json >/dev/null
     for file in node.xml windows.xml node.json; do
         run_json stepcheck plan "$file" --site lumi
-        assert_gcds 4,5,2,3,6,7,0,1
-        assert_json '.step.planned_launch | contains("mask_cpu:0xfe,0xfe00,")'
+        assert_gcds 0,1,2,3,4,5,6,7
+        assert_json '.ranks[0].cpus == "49-55", (.step.planned_launch | contains("mask_cpu:0xfe000000000000,"))'
     done
     head -c 3000 node.xml >cut.xml
     run stepcheck plan cut.xml

@@ -55,10 +55,12 @@ def alarms(allocation, command):
     return [finding for report in documents for finding in report["findings"] if finding["severity"] != "note"]
 
 
-def in_place_of(command, fix):
+def with_fix(allocation, command, fix):
+    """The allocation and the command after the fix."""
+    request = "".join(" " + line.split()[1] for line in fix.splitlines() if line.startswith("#SBATCH"))
     if command.startswith("batch "):
-        return shlex.join([*shlex.split(command)[:2], fix])
-    return fix
+        return allocation, shlex.join(["batch", shlex.split(command)[1] + request, fix])
+    return allocation + request, fix
 
 
 def cases(profile):
@@ -85,9 +87,10 @@ def main(profile, *only):
         if only and name not in only:
             continue
         found = alarms(allocation, command)
-        print(f"{name}:", "does not start" if found is None else " ".join(sorted({f["id"] for f in found})) or "clean")
+        print(f"{name}:", "does not start" if found is None else " ".join(sorted({f["id"] for f in found})) or "clean",
+              flush=True)
         for fix in sorted({finding["fix"] for finding in found or []}):
-            left = alarms(allocation, in_place_of(command, fix)) if fix else found
+            left = alarms(*with_fix(allocation, command, fix)) if fix else found
             if left != []:
                 failed = True
                 print(f"  FAILED: after '{fix}':", "no report" if left is None else [f["summary"] for f in left])

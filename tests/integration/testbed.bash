@@ -47,6 +47,11 @@ need_hip6() {
     [ -e "$HIP6/lib/libamdhip64.so.6" ] || fail_test "STEPCHECK_HIP6=$HIP6 holds no lib/libamdhip64.so.6"
 }
 
+need_containers() {
+    need_hip6 || return
+    [ -n "${STEPCHECK_TOOLS:-}" ] || cannot_run "no Apptainer and torchrun (scripts/test gets them with micromamba)"
+}
+
 # Sets CLUSTER to a new directory. Call it before cluster_up to fill $CLUSTER/opt/{login,node1,node2}, each host's /opt.
 cluster_dir() {
     # Socket paths hold 108 bytes, which rules out the directories of bats.

@@ -47,7 +47,9 @@ assert_job() {
 }
 
 exercises() {
-    basename -s .toml "$ROOT"/data/exercises/*.toml
+    local unfit=none
+    [[ -n ${STEPCHECK_TOOLS:-} && -n ${STEPCHECK_HIP6:-} || -n ${CI:-} ]] || unfit='torchrun|image'
+    basename -s .toml "$ROOT"/data/exercises/*.toml | grep -Ev -- "-($unfit)$"
 }
 
 @test "each starting script fails on a goal that it misses" {

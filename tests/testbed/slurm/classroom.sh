@@ -2,10 +2,11 @@
 # Runs a command on the login node of a throw-away cluster that is set up for the exercises, and removes the cluster.
 #   classroom.sh COMMAND...
 # It has the settings of CENTRE, by default lumi. Its two nodes lack one of the login node's two ROCm releases.
-# Real Lmod offers rocm, which is loaded, and a stand-in for cray-mpich.
+# Real Lmod offers rocm, which is loaded, and a stand-in for cray-mpich. With the tools of ../containers, it has those
+# on PATH and an image in IMAGE.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-[ $# -gt 0 ] || { sed -n '2,5s/^# \?//p' "$0" >&2; exit 2; }
+[ $# -gt 0 ] || { sed -n '2,6s/^# \?//p' "$0" >&2; exit 2; }
 
 # provide_rocm HOST VERSION: AMD's layout, with no runtime in it, so that programs get the distribution's.
 provide_rocm() {
@@ -46,6 +47,11 @@ provide_rocm login 5.0.2
 for host in login node1 node2; do provide_rocm "$host" "$CLASSROOM_ROCM"; done
 provide_cray_mpich
 start_lmod
+if [[ -r ${STEPCHECK_TOOLS:-}/complete && -r ${STEPCHECK_HIP6:-}/conda-meta ]]; then
+    export IMAGE=$CLASSROOM/rocm-image PATH=$PATH:$CLASSROOM/bin
+    "$here/../containers" image "$IMAGE"
+    "$here/../containers" commands "$CLASSROOM/bin"
+fi
 
 # The centre's own profile. The emulated driver calls itself newer than the distribution's ROCm, and serves it all the same.
 export CENTRE=${CENTRE:-lumi}

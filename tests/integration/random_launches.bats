@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# A sample of random_launches.py. docs/contributing.md says how to run it in full.
+
+load testbed
+
+teardown() { cluster_down; }
+
+sample_at() {
+    CENTRE=$1 cluster_up
+    run on_cluster env STEPCHECK_BUILD="$BUILD" "$BATS_TEST_DIRNAME/random_launches.py" "$1" 12
+    assert_status 0
+    assert_contains "launches: 12"
+    assert_contains "fixes: "
+}
+
+@test "random launches at LUMI get right verdicts and fixes that work" { sample_at lumi; }
+
+@test "random launches at Frontier get right verdicts and fixes that work" { sample_at frontier; }
