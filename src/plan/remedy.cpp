@@ -31,6 +31,9 @@ std::optional<Plan> on_whole_node(const Run& run, const NodeClass& node, const R
 
 /// The cores are Slurm's to choose: those that the job holds and its step does not show, or else more.
 std::optional<Remedy> with_slurms_cores(const Run& run, const NodeClass& node, std::optional<int> threads) {
+    // The count would hold for every node.
+    if (any(run.classes, [&](const NodeClass& other) { return other.ranks.size() > node.ranks.size(); }))
+        return std::nullopt;
     Resources resources = resources_of_larger_job(run, node);
     resources.exact = resources.whole_node = false;
     const int each =

@@ -79,15 +79,19 @@ std::optional<Plan> with_gpus_in_order(Plan plan, const std::vector<std::vector<
 
 std::optional<int> least_threads(const NodeClass& node) {
     std::optional<int> least;
+    int fewest_cores = CpuSet::capacity;
     for (int i = 0; i < count_of(node.ranks); ++i) {
         const Rank& rank = node.ranks[i];
+        const int cores = is_unbound(node, i) ? 0 : core_count(node.hardware, rank.cpus);
         std::optional<int> asked = cpus_per_task(rank.variables);
         // Slurm's CPUs may be the hardware threads of half as many cores.
-        if (asked && rank.cpus.size() >= *asked && !is_unbound(node, i))
-            asked = std::min(*asked, core_count(node.hardware, rank.cpus));
+        if (asked && cores > 0 && whole_cores(node.hardware, rank.cpus).size() >= *asked)
+            asked = std::min(*asked, cores);
         least = std::max({least, asked, requested_threads(rank)});
+        fewest_cores = std::min(fewest_cores, cores);
     }
-    return least;
+    const bool are_own = fewest_cores > 0 && count_flaws(node.hardware, placements_of(node)).sharing_cores == 0;
+    return are_own ? std::max(least, std::optional(fewest_cores)) : least;
 }
 
 std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads) {

@@ -7,7 +7,8 @@ namespace stepcheck {
 /// Where a node's ranks are now.
 std::vector<Placement> placements_of(const NodeClass& node);
 
-/// The CPUs that a new binding must leave each rank: those that were asked for, and one for each thread.
+/// The CPUs that a new binding must leave each rank: those that it has to itself or was to get, and one for each
+/// thread.
 std::optional<int> least_threads(const NodeClass& node);
 
 /// The best binding for the ranks of a running node, as like the present one in threads and GPUs as fits.

@@ -60,8 +60,7 @@ Words present_gpu_options(const Step& step) {
 Fix edit_towards(const Words& options, const Step& step, const Layout& layout) {
     Words present = present_options(step, layout);
     // `closest` needs the tasks dealt to the sockets in turn, as they are by default.
-    if (has(options, "--gpu-bind=closest") && !binds_closest(step) &&
-        contains(step.variables.text("SLURM_DISTRIBUTION"), ":"))
+    if (has(options, "--gpu-bind=closest") && contains(step.variables.text("SLURM_DISTRIBUTION"), ":"))
         present.emplace_back("-m");
     Fix edit;
     for (const std::string& option : without(present, options)) {

@@ -11,6 +11,10 @@ namespace {
 
 const std::string hidden_prefix = "STEPCHECK_JOB_";
 
+std::string threads_option(const Step& step) {
+    return "--threads-per-core=" + shell_word(step.variables.text("SLURM_THREADS_PER_CORE"));
+}
+
 /// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
 /// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
 Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node) {
@@ -19,8 +23,7 @@ Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node)
     const bool covers_job = static_cast<long>(*each) * count_of(layout.ranks) >= layout.allocation.job_cpu_count;
     if (!covers_job && (!step.made_own_allocation || holds_whole_node)) return {};
     Words options{strfmt("-c{}", *each)};
-    if (const auto threads = step.variables.get("SLURM_THREADS_PER_CORE"))
-        options.push_back("--threads-per-core=" + shell_word(*threads));
+    if (step.variables.has("SLURM_THREADS_PER_CORE")) options.push_back(threads_option(step));
     return options;
 }
 
@@ -78,6 +81,7 @@ SrunOptions options_to_repeat(const Snapshot& snapshot, const Layout& layout, bo
                               snapshot.site.most_shared_nodes != 0;
     append(needs_salloc ? options.for_salloc : options.kept, account_options(step));
     if (needs_salloc) append(options.for_salloc, {strfmt("-n{}", step.size), "--exclusive"});
+    if (needs_salloc && asks_for_siblings(step)) options.for_salloc.push_back(threads_option(step));
     return options;
 }
 

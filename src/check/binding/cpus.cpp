@@ -153,7 +153,8 @@ Verdict one_core_for_many_gpus(const Run& run, const NodeClass& node) {
                     .evidence = {"workers that it starts, as torchrun does, will all share that core"},
                     .ranks = {0}};
     const int cores = resources.cores > 1 ? std::min(resources.cores, share) : share;
-    if (wants_gpus(node)) finding.rebinding = Rebinding{.lack = Lack::cores, .threads = cores, .is_cured_by = is_cure};
+    if (wants_gpus(node) && run.step.size == run.step.nodes)
+        finding.rebinding = Rebinding{.lack = Lack::cores, .threads = cores, .is_cured_by = is_cure};
     return finding;
 }
 

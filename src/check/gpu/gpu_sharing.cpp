@@ -74,6 +74,8 @@ Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
 std::optional<int> gpus_that_suffice(const Run& run) {
     std::optional<int> most;
     for (const NodeClass& node : run.classes) {
+        // Slurm would spread the tasks anew.
+        if (node.ranks.size() != run.classes.front().ranks.size()) return std::nullopt;
         if (has(node.use.devices, std::nullopt) || node.resources.whole_node || !variable_of_wrapper(run, node).empty())
             return std::nullopt;
         const bool are_apart = ranks_by_gpus(node, &NodeClass::gcds_of).size() > 1;
