@@ -59,6 +59,11 @@ Words present_gpu_options(const Step& step) {
 
 Fix edit_towards(const Words& options, const Step& step, const Layout& layout) {
     Words present = present_options(step, layout);
+    // Where srun does not inherit the job's -c, a --cpu-bind may have given the ranks their CPUs without one.
+    const bool is_count_sure = step.made_own_allocation || tres_cpus(step.variables) || !may_have_cpu_bind(layout);
+    if (!is_count_sure && option_named(options, "--cpu-bind") == nullptr)
+        std::ranges::replace_if(
+            present, [](const std::string& option) { return option_name(option) == "-c"; }, "-c");
     // `closest` needs the tasks dealt to the sockets in turn, as they are by default.
     if (has(options, "--gpu-bind=closest") && contains(step.variables.text("SLURM_DISTRIBUTION"), ":"))
         present.emplace_back("-m");
