@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck disable=SC2016
 #SBATCH --nodes=1
 #SBATCH --exclusive
 #SBATCH --time=00:10:00

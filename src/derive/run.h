@@ -104,6 +104,10 @@ struct Run {
 
     /// The side of `doctor --compute` on which the program will not run, or null.
     const NodeClass* login() const;
+    /// Whether each node has as many ranks. Otherwise Slurm would spread them anew over a changed request.
+    bool has_even_nodes() const {
+        return all(classes, [&](const NodeClass& node) { return node.ranks.size() == classes.front().ranks.size(); });
+    }
     bool is_shell() const { return snapshot.origin == Origin::shell; }
     bool is_plan() const { return snapshot.origin == Origin::planned; }
 };

@@ -20,12 +20,15 @@ bool suits_closest(const Hardware& hardware, const Resources& resources, const P
 
 /// Masks name absolute CPUs, the same on every node. An index names the same GPU inside a device cgroup and outside
 /// only if the step has the node's first ones, which Slurm hands out first.
-bool suits_masks(const Resources& resources, const Plan& plan, const LaunchContext& context) {
+bool suits_masks(const Hardware& hardware, const Resources& resources, const Plan& plan, const LaunchContext& context) {
     constexpr int most_masks = 64;
     const auto is_granted = [&](int gcd) {
         return gcd < context.srun.gpus_per_node.value_or(count_of(resources.gcds));
     };
-    return resources.whole_node && resources.exact && context.spells_threads &&
+    // With two threads a core and only some of the GPUs, Slurm 24.11 keeps one socket's cores from the step.
+    const int gpus = context.srun.gpus_per_node.value_or(0);
+    const bool has_all_cores = gpus == 0 || gpus >= count_of(hardware.gpus) || context.srun.has_one_thread_a_core;
+    return resources.whole_node && resources.exact && context.spells_threads && has_all_cores &&
            all(plan.ranks, [&](const Placement& rank) { return all(rank.gcds, is_granted); }) &&
            plan.request.ranks <= most_masks && context.total_ranks == context.nodes * plan.request.ranks;
 }
@@ -60,7 +63,7 @@ void bind_by_srun(Launch& launch, const Hardware& hardware, const Resources& res
         return;
     }
     const bool by_masks =
-        (context.form != SrunForm::exec || plan.request.keeps_gpus) && suits_masks(resources, plan, context);
+        (context.form != SrunForm::exec || plan.request.keeps_gpus) && suits_masks(hardware, resources, plan, context);
     if (by_masks || plan.request.keeps_gpus) options = with_gpus_unbound(options);
     if (by_masks && !plan.request.keeps_gpus && !keeps_order) {
         if (plan.ranks.size() == 1) plan.ranks[0].gcds = sorted_set(plan.ranks[0].gcds);

@@ -58,7 +58,8 @@ std::vector<Remedy> find_remedies(const Run& run, const NodeClass& node, const W
     add(replan(node, own, wishes.threads), own, Remedy::Job::same);
 
     if (!own.whole_node && request_can_change(run.step, node.layout)) {
-        if (!wishes.gpus && !own.gcds.empty() && node.layout.allocation.gpu_count == count_of(node.hardware.gpus)) {
+        if (!wishes.gpus && run.has_even_nodes() && !own.gcds.empty() &&
+            node.layout.allocation.gpu_count == count_of(node.hardware.gpus)) {
             const Resources whole = resources_of_larger_job(run, node);
             add(on_whole_node(run, node, whole, wishes.threads), whole, Remedy::Job::whole_node);
         }

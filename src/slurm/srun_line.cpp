@@ -101,6 +101,7 @@ void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, co
     const bool has_all_gpus = layout.allocation.gpu_count == count_of(snapshot.hardware[layout.hardware].gpus);
     const bool may_be_confined = step.size == 1 && (names_unbound_gpus(step.variables) || has_all_gpus);
     options.inherits_gpu_binding = passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables);
+    options.has_one_thread_a_core = counts_cores(step).value_or(true);
     if (confined || may_be_confined) options = with_gpus_unbound(options);
     if (step.made_own_allocation) return;
     // The step lacks what `env -u` has kept from it, and the job what its script has exported.

@@ -16,6 +16,7 @@ struct SrunOptions {
     Words unset_variables{};  ///< Through which srun would inherit options that spoil the binding.
     Words for_salloc{};       ///< If there are any, srun runs inside an salloc that has them.
     bool inherits_gpu_binding = false;
+    bool has_one_thread_a_core = false;  ///< The job is known to.
 };
 
 /// Those that launch this step again, in the same allocation. `layout` is of the node that the binding is made for.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The smallest edit for the mistakes that scripts have, and what happens when it is made.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load testbed
 

@@ -106,7 +106,8 @@ def random_launch(pick):
     rule = pick.choice(["first", "local-rank", "local-rank", "modulo"])
     rule = "modulo" if rule == "local-rank" and each > gpus else rule
     is_bound = any("per-task" in option or "closest" in option for option in job + srun)
-    hint = "option" if rule == "first" else pick.choice(["option", "variable"] + ["nothing"] * (each > 1 and not is_bound))
+    hints = ["option", "variable"] + ["nothing"] * (each > 1 and not is_bound)
+    hint = "option" if rule == "first" else pick.choice(hints)
     wrappers = ["./select_gpu"] * (rule == "first" and pick.random() < 0.4)
     has_room = nodes == 1 and not is_whole and gpus <= 4 and os.environ["TESTBED_SLURM"].startswith("lumi")
     neighbour = [f"--gpus={pick.randint(1, 4)}", f"-c{pick.randint(1, 12)}"] * (has_room and pick.random() < 0.4)

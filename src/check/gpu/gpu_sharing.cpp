@@ -74,8 +74,6 @@ Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
 std::optional<int> gpus_that_suffice(const Run& run) {
     std::optional<int> most;
     for (const NodeClass& node : run.classes) {
-        // Slurm would spread the tasks anew.
-        if (node.ranks.size() != run.classes.front().ranks.size()) return std::nullopt;
         if (has(node.use.devices, std::nullopt) || node.resources.whole_node || !variable_of_wrapper(run, node).empty())
             return std::nullopt;
         const bool are_apart = ranks_by_gpus(node, &NodeClass::gcds_of).size() > 1;
@@ -104,7 +102,7 @@ Verdict gpu_unused(const Run& run, const NodeClass& node) {
                     .ranks = everyone};
     if (node.use.any_chooses()) finding.evidence.push_back(device_rule_words(node.use));
     const std::optional<int> enough =
-        is_waste && run.step.launcher == Launcher::srun ? gpus_that_suffice(run) : std::nullopt;
+        is_waste && run.step.launcher == Launcher::srun && run.has_even_nodes() ? gpus_that_suffice(run) : std::nullopt;
     if (!enough || *enough >= asked) {
         finding.evidence.push_back(
             strfmt("start one rank for each GPU, {} on a node, or {}", held,
