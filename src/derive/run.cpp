@@ -105,6 +105,8 @@ Run derive_run(const Snapshot& snapshot) {
             node.gpus.push_back(join_gpus(hardware, layout.ranks[i], node.traces[i]));
         node.use = find_device_use(run, node);
         node.resources = find_resources(run, node);
+        run.has_even_nodes = run.has_even_nodes && (run.classes.empty() || run.most_ranks == count_of(layout.ranks));
+        run.most_ranks = std::max(run.most_ranks, count_of(layout.ranks));
         run.classes.push_back(std::move(node));
     }
     return run;

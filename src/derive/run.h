@@ -101,13 +101,12 @@ struct Run {
     const Step& step;
     const Site& site;
     std::vector<NodeClass> classes;  ///< Never empty. The most common kind comes first.
+    int most_ranks = 0;              ///< On any node.
+    /// Each node has as many ranks. Otherwise Slurm would spread them anew over a changed request.
+    bool has_even_nodes = true;
 
     /// The side of `doctor --compute` on which the program will not run, or null.
     const NodeClass* login() const;
-    /// Whether each node has as many ranks. Otherwise Slurm would spread them anew over a changed request.
-    bool has_even_nodes() const {
-        return all(classes, [&](const NodeClass& node) { return node.ranks.size() == classes.front().ranks.size(); });
-    }
     bool is_shell() const { return snapshot.origin == Origin::shell; }
     bool is_plan() const { return snapshot.origin == Origin::planned; }
 };

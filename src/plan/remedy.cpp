@@ -32,8 +32,7 @@ std::optional<Plan> on_whole_node(const Run& run, const NodeClass& node, const R
 /// The cores are Slurm's to choose: those that the job holds and its step does not show, or else more.
 std::optional<Remedy> with_slurms_cores(const Run& run, const NodeClass& node, std::optional<int> threads) {
     // The count would hold for every node.
-    if (any(run.classes, [&](const NodeClass& other) { return other.ranks.size() > node.ranks.size(); }))
-        return std::nullopt;
+    if (count_of(node.ranks) < run.most_ranks) return std::nullopt;
     Resources resources = resources_of_larger_job(run, node);
     resources.exact = resources.whole_node = false;
     const int each =
@@ -58,7 +57,7 @@ std::vector<Remedy> find_remedies(const Run& run, const NodeClass& node, const W
     add(replan(node, own, wishes.threads), own, Remedy::Job::same);
 
     if (!own.whole_node && request_can_change(run.step, node.layout)) {
-        if (!wishes.gpus && run.has_even_nodes() && !own.gcds.empty() &&
+        if (!wishes.gpus && run.has_even_nodes && !own.gcds.empty() &&
             node.layout.allocation.gpu_count == count_of(node.hardware.gpus)) {
             const Resources whole = resources_of_larger_job(run, node);
             add(on_whole_node(run, node, whole, wishes.threads), whole, Remedy::Job::whole_node);

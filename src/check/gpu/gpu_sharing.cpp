@@ -102,7 +102,7 @@ Verdict gpu_unused(const Run& run, const NodeClass& node) {
                     .ranks = everyone};
     if (node.use.any_chooses()) finding.evidence.push_back(device_rule_words(node.use));
     const std::optional<int> enough =
-        is_waste && run.step.launcher == Launcher::srun && run.has_even_nodes() ? gpus_that_suffice(run) : std::nullopt;
+        is_waste && run.step.launcher == Launcher::srun && run.has_even_nodes ? gpus_that_suffice(run) : std::nullopt;
     if (!enough || *enough >= asked) {
         finding.evidence.push_back(
             strfmt("start one rank for each GPU, {} on a node, or {}", held,
