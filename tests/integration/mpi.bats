@@ -28,11 +28,11 @@ setup_file() {
     assert_json --arg wanted "${PLAIN_OPEN_MPI/off/enabled}" '.mpi.gpu_aware == $wanted'
 }
 
-@test "doctor gives the four answers without starting MPI" {
+@test "doctor gives the answers that it can without starting MPI, and leaves out the others" {
     run stepcheck doctor --app "$KIT/hello_mpich"
     assert_contains "GPU-aware: no"
     assert_contains "transport linked"
-    assert_contains "only after MPI_Init"
+    refute_contains "confirmed by its query"
 }
 
 @test "a job that asks a plain MPI for GPU support is warned" {

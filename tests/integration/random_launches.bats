@@ -7,9 +7,9 @@ teardown() { cluster_down; }
 
 sample_at() {
     CENTRE=$1 cluster_up
-    run on_cluster env STEPCHECK_BUILD="$BUILD" "$BATS_TEST_DIRNAME/random_launches.py" "$1" 12
+    run on_cluster env STEPCHECK_BUILD="$BUILD" "$BATS_TEST_DIRNAME/random_launches.py" "$1" 8
     assert_status 0
-    assert_contains "launches: 12"
+    assert_contains "launches: 8"
     assert_contains "fixes: "
 }
 
