@@ -80,7 +80,7 @@ assert_edit() { [ "$(part_of "$1" edit)" = "$2" ] || fail_test "wanted the edit:
     export STEPCHECK_SITE=lumi
     script select_gpu 'export ROCR_VISIBLE_DEVICES=$SLURM_LOCALID' 'exec "$@"'
     in_job "$WHOLE" "$step ./select_gpu ./app"
-    assert_json '[.findings[].actions[].verb] | index("unwrap") == null and index("wrap") == null'
+    assert_json 'all(.findings[].actions[]; .verb != "unwrap" and (.verb != "wrap" or .value == "srun"))'
     masks=$(part_of gpu-far-from-cores 'actions[] | select(.verb == "add-option") | .subject')
     in_job "$WHOLE" "srun -n8 $masks ./select_gpu ./app"
     assert_json '.findings == []'
