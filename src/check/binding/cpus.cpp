@@ -71,14 +71,15 @@ bool pinned_together(const NodeClass& node, const Crowd& crowd) {
 
 /// Sharing a mask is fine while it has room for all. Without OMP_NUM_THREADS the threads are unknown: a rank is taken
 /// to want all of its cores only if others lie idle, since a launcher that binds to whole packages leaves none.
-bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle) {
+/// With `needs_cores`, the second thread of a core is no room.
+bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle, bool needs_cores) {
     int wanted = 0;
     for (const int i : crowd.ranks) {
         const Rank& rank = node.ranks[i];
         const int assumed = cores_idle && !is_unbound(node, i) ? core_count(node.hardware, rank.cpus) : 1;
         wanted += std::min(requested_threads(rank).value_or(assumed), rank.cpus.size());
     }
-    return wanted > (cores_idle ? core_count(node.hardware, crowd.cores) : crowd.cpus.size()) ||
+    return wanted > (needs_cores ? core_count(node.hardware, crowd.cores) : crowd.cpus.size()) ||
            pinned_together(node, crowd);
 }
 
@@ -88,11 +89,12 @@ Verdict cores_shared(const Run& run, const NodeClass& node) {
     const Resources& resources = node.resources;
     const int idle = core_count(node.hardware, resources.cpus - whole_cores(node.hardware, cpus_in_use(node)));
     // Ranks on the two threads of a core are well placed only if the job wants that, or cannot have more cores.
-    const bool lacks_cpus = any(crowds, [&](const Crowd& crowd) { return competes(node, crowd, idle > 0); });
+    const bool lacks_cpus = any(crowds, [&](const Crowd& crowd) { return competes(node, crowd, idle > 0, idle > 0); });
     const bool can_ask =
         !resources.whole_node && request_can_change(run.step, node.layout) && !asks_for_siblings(run.step);
-    std::erase_if(crowds,
-                  [&](const Crowd& crowd) { return !competes(node, crowd, idle > 0 || (can_ask && !lacks_cpus)); });
+    std::erase_if(crowds, [&](const Crowd& crowd) {
+        return !competes(node, crowd, idle > 0, idle > 0 || (can_ask && !lacks_cpus));
+    });
     if (crowds.empty()) return Passed{};
 
     Finding finding;
