@@ -20,15 +20,12 @@ bool suits_closest(const Hardware& hardware, const Resources& resources, const P
 
 /// Masks name absolute CPUs, the same on every node. An index names the same GPU inside a device cgroup and outside
 /// only if the step has the node's first ones, which Slurm hands out first.
-bool suits_masks(const Hardware& hardware, const Resources& resources, const Plan& plan, const LaunchContext& context) {
+bool suits_masks(const Resources& resources, const Plan& plan, const LaunchContext& context) {
     constexpr int most_masks = 64;
     const auto is_granted = [&](int gcd) {
         return gcd < context.srun.gpus_per_node.value_or(count_of(resources.gcds));
     };
-    // With two threads a core and only some of the GPUs, Slurm 24.11 keeps one socket's cores from the step.
-    const int gpus = context.srun.gpus_per_node.value_or(0);
-    const bool has_all_cores = gpus == 0 || gpus >= count_of(hardware.gpus) || context.srun.has_one_thread_a_core;
-    return resources.whole_node && resources.exact && context.spells_threads && has_all_cores &&
+    return resources.whole_node && resources.exact && context.spells_threads &&
            all(plan.ranks, [&](const Placement& rank) { return all(rank.gcds, is_granted); }) &&
            plan.request.ranks <= most_masks && context.total_ranks == context.nodes * plan.request.ranks;
 }
@@ -52,6 +49,12 @@ Words selecting_wrapper(const Hardware& hardware, const Resources& resources, co
     return {is_in_order ? "sh" : "bash", "-c", shell_word(script + "exec \"$@\""), "select_gpu"};
 }
 
+/// With two threads a core and only some of the GPUs, Slurm 24.11 keeps one socket's cores from the step.
+bool may_lack_cores(const Hardware& hardware, const SrunOptions& options) {
+    return options.gpus_per_node > 0 && options.gpus_per_node < count_of(hardware.gpus) &&
+           !options.has_one_thread_a_core;
+}
+
 void bind_by_srun(Launch& launch, const Hardware& hardware, const Resources& resources, const LaunchContext& context,
                   bool keeps_order) {
     Plan& plan = launch.plan;
@@ -62,8 +65,10 @@ void bind_by_srun(Launch& launch, const Hardware& hardware, const Resources& res
         launch.launcher = closest_srun_words(options, context.nodes, context.total_ranks);
         return;
     }
-    const bool by_masks =
-        (context.form != SrunForm::exec || plan.request.keeps_gpus) && suits_masks(hardware, resources, plan, context);
+    if (resources.whole_node && may_lack_cores(hardware, options) && !plan.request.uses_siblings)
+        options = with_one_thread_a_core(options);
+    const bool by_masks = (context.form != SrunForm::exec || plan.request.keeps_gpus) &&
+                          !may_lack_cores(hardware, options) && suits_masks(resources, plan, context);
     if (by_masks || plan.request.keeps_gpus) options = with_gpus_unbound(options);
     if (by_masks && !plan.request.keeps_gpus && !keeps_order) {
         if (plan.ranks.size() == 1) plan.ranks[0].gcds = sorted_set(plan.ranks[0].gcds);

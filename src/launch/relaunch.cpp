@@ -82,8 +82,8 @@ Fix variable_actions(const Run& run, const NodeClass& node, const Plan& plan) {
 }
 
 bool keeps_present_gpus(const NodeClass& node, const Plan& plan) {
-    return !plan.request.keeps_gpus &&
-           ranks_where(node, [&](int i) { return plan.ranks[i].gcds != node.gcds_of(i); }).empty();
+    const auto seen = mapped(numbers_below(count_of(node.ranks)), [&](int i) { return node.gcds_of(i); });
+    return !plan.request.keeps_gpus && std::ranges::equal(plan.ranks, seen, {}, &Placement::gcds);
 }
 
 /// Slurm fills the cores in order, so ranks of this size stay within the L3 groups.

@@ -1,7 +1,7 @@
 #include "plan/binding.h"
 
 #include "base/format.h"
-#include "derive/locality.h"
+#include "derive/resources.h"
 #include "plan/gpu_choice.h"
 #include "plan/unlike_ranks.h"
 #include "slurm/variables.h"
@@ -157,8 +157,7 @@ void trade_cpus(std::vector<Binding>& bindings, const Hardware& hardware, const 
 }  // namespace
 
 std::optional<int> threads_in_variables(const Rank& rank) {
-    const std::optional<std::string> asked = rank.variables.get("OMP_NUM_THREADS");
-    return asked ? to_int(asked->substr(0, asked->find(','))) : cpus_per_task(rank.variables);
+    return rank.variables.has("OMP_NUM_THREADS") ? requested_threads(rank) : cpus_per_task(rank.variables);
 }
 
 tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources& resources, const Rank& rank,
@@ -168,7 +167,7 @@ tl::expected<Plan, Refusal> plan_alike(const Hardware& hardware, const Resources
         request.uses_siblings || core_count(hardware, resources.cpus | resources.spare) < request.ranks;
     auto plan = make_plan(hardware, resources, request);
     request.threads = threads_in_variables(rank);
-    if (!plan || request.threads <= plan->request.threads || request.threads > CpuSet::capacity) return plan;
+    if (!plan || request.threads <= plan->request.threads) return plan;
     request.uses_siblings = true;
     auto wider = make_plan(hardware, resources, request);
     return wider ? wider : plan;

@@ -31,16 +31,20 @@ std::optional<Plan> on_whole_node(const Run& run, const NodeClass& node, const R
 
 /// The cores are Slurm's to choose: those that the job holds and its step does not show, or else more.
 std::optional<Remedy> with_slurms_cores(const Run& run, const NodeClass& node, std::optional<int> threads) {
-    // The count would hold for every node.
-    if (count_of(node.ranks) < run.most_ranks) return std::nullopt;
     Resources resources = resources_of_larger_job(run, node);
     resources.exact = resources.whole_node = false;
     const int each =
         std::max({threads, least_threads(node), cpus_per_task(node.ranks[0].variables), std::optional(1)}).value_or(1);
-    std::optional<Plan> plan = replan(node, resources, each);
+    const bool has_enough = each * count_of(node.ranks) <= node.resources.cores;
+    // The count would hold for every node. Only a job that asks for more is spread over its nodes anew.
+    if (has_enough && count_of(node.ranks) < run.most_ranks) return std::nullopt;
+    const int nodes = std::max(run.step.nodes, 1);
+    const int fullest = has_enough || run.has_even_nodes ? count_of(node.ranks) : (run.step.size + nodes - 1) / nodes;
+    if (each * fullest > resources.cores) return std::nullopt;
+    const int ranks = std::min(count_of(node.ranks), resources.cores / each);
+    std::optional<Plan> plan = replan(node, resources, each, ranks);
     if (!plan || plan->request.uses_siblings || plan->request.threads < each) return std::nullopt;
     plan->request.threads = each;
-    const bool has_enough = each * count_of(node.ranks) <= node.resources.cores;
     return Remedy{*plan, resources, has_enough ? Remedy::Job::same : Remedy::Job::more_cores, false};
 }
 

@@ -17,7 +17,7 @@ std::optional<int> present_cores(const NodeClass& node) {
         if (unbound || one_mask) most = std::max(most, cpus_per_task(rank.variables));
         if (!unbound) most = std::max(most, std::optional(core_count(node.hardware, rank.cpus)));
     }
-    return most > 0 ? most : std::nullopt;
+    return most > 0 ? most : std::nullopt;  // Without a topology a mask has no cores.
 }
 
 /// Nothing where the ranks have no share of their own, or one that cannot be given to all.
@@ -66,6 +66,7 @@ std::vector<Placement> placements_of(const NodeClass& node) {
 }
 
 std::optional<Plan> with_gpus_in_order(Plan plan, const std::vector<std::vector<int>>& gcds) {
+    if (plan.ranks.size() != gcds.size()) return std::nullopt;
     std::vector<Placement> left = std::exchange(plan.ranks, {});
     for (const std::vector<int>& wanted : gcds) {
         const auto place = std::ranges::find_if(
@@ -94,8 +95,9 @@ std::optional<int> least_threads(const NodeClass& node) {
     return are_own ? std::max(least, std::optional(fewest_cores)) : least;
 }
 
-std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads) {
-    const int ranks = count_of(node.ranks);
+std::optional<Plan> replan(const NodeClass& node, const Resources& resources, std::optional<int> threads,
+                           std::optional<int> fewer_ranks) {
+    const int ranks = fewer_ranks.value_or(count_of(node.ranks));
     const std::optional<int> gpus = present_gpus_per_rank(node, count_of(resources.gcds));
     const std::optional<int> asked = cpus_per_task(node.ranks.front().variables);
     const std::optional<int> cores = std::max(present_cores(node), asked);

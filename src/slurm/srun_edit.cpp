@@ -35,8 +35,7 @@ Words present_options(const Step& step, const Layout& layout) {
     } else if (asked && may_have_cpu_bind(layout)) {
         options.emplace_back("-c");
     }
-    if (const auto threads = step.variables.get("SLURM_THREADS_PER_CORE"))
-        options.push_back("--threads-per-core=" + *threads);
+    if (step.variables.has("SLURM_THREADS_PER_CORE")) options.push_back(threads_option(step));
     if (may_have_cpu_bind(layout)) options.emplace_back("--cpu-bind");
     if (binds_memory(step)) options.push_back("--mem-bind=" + step.variables.text("SLURM_MEM_BIND_TYPE"));
     if (step.variables.has("SLURM_NTASKS_PER_GPU")) options.emplace_back("--ntasks-per-gpu");

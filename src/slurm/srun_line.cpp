@@ -11,10 +11,6 @@ namespace {
 
 const std::string hidden_prefix = "STEPCHECK_JOB_";
 
-std::string threads_option(const Step& step) {
-    return "--threads-per-core=" + shell_word(step.variables.text("SLURM_THREADS_PER_CORE"));
-}
-
 /// An srun that makes its own job has to ask for the same CPUs again. Where -c covers the whole job it does no harm
 /// inside an allocation either, so it is kept even if the srun is not known to be of that kind.
 Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node) {
@@ -141,12 +137,23 @@ Words srun_words(const SrunOptions& options, int nodes, int tasks) {
     return flattened<std::string>({counted_srun(options, nodes, tasks), options.for_cpus, gpu_request(options)});
 }
 
+std::string threads_option(const Step& step) {
+    return "--threads-per-core=" + shell_word(step.variables.text("SLURM_THREADS_PER_CORE"));
+}
+
 Words cores_options(int cores) { return {strfmt("-c{}", cores), "--threads-per-core=1"}; }
 
 SrunOptions with_cores(SrunOptions options, int cores) {
     // That overrides all that the job hands down but this.
     std::erase_if(options.unset_variables, [](const std::string& name) { return name != "SLURM_NTASKS_PER_GPU"; });
     options.for_cpus = cores_options(cores);
+    return options;
+}
+
+SrunOptions with_one_thread_a_core(SrunOptions options) {
+    if (!options.for_cpus.empty()) return options;
+    options.for_cpus = {cores_options(1).back()};
+    options.has_one_thread_a_core = true;
     return options;
 }
 

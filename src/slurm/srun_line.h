@@ -30,9 +30,15 @@ void cancel_all_options(SrunOptions& options, int gpus);
 /// The options under which each task sees all of the step's GPUs on its node.
 SrunOptions with_gpus_unbound(SrunOptions options);
 
+/// The --threads-per-core that is in force.
+std::string threads_option(const Step& step);
+
 /// The options for so many cores a task, which Slurm then binds by itself.
 Words cores_options(int cores);
 SrunOptions with_cores(SrunOptions options, int cores);
+/// The options for a step that counts cores, unless they already say which CPUs it has.
+SrunOptions with_one_thread_a_core(SrunOptions options);
+
 /// The options of a line that leaves the binding to Slurm.
 SrunOptions for_slurms_binding(SrunOptions options, int cores);
 

@@ -8,6 +8,7 @@ teardown() { cluster_down; }
 
 # The cases that are not clean must be exactly those in the file.
 assert_verdicts() {
+    [ "$status" = 0 ] || output=$(grep -B1 -vE '^[a-z0-9-]+: ' <<<"$output")
     assert_status 0
     local wanted
     wanted=$(cat "$ROOT/tests/data/verdicts/$1.txt")

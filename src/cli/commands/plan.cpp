@@ -61,8 +61,8 @@ Plan planned(const Invocation& invocation, const PlanTarget& target) {
                       count_of(target.resources.gcds) / request.ranks_per_gpu.value_or(1);
     request.threads = std::clamp(share, 1, plan->request.threads.value_or(1));
     const auto narrow = make_plan(target.hardware, target.resources, request);
-    const int nodes = invocation.count("nodes", most_planned_nodes).value_or(target.context.nodes);
-    return narrow && share > 0 && shares_nodes(target.resources, *narrow, nodes, target.site) ? *narrow : *plan;
+    return narrow && share > 0 && shares_nodes(target.resources, *narrow, target.context.nodes, target.site) ? *narrow
+                                                                                                             : *plan;
 }
 
 /// What to print, and the launch in it.
@@ -72,7 +72,6 @@ std::pair<Words, Launch> plan_lines(const Invocation& invocation, const PlanTarg
     if (wanted == "sbatch" && target.site.launcher == Launcher::flux)
         throw UsageError(target.site.title + " runs Flux; use --as flux");
     context.launcher = spelled<Launcher>(wanted).value_or(Launcher::srun);
-    context.nodes = invocation.count("nodes", most_planned_nodes).value_or(context.nodes);
     context.total_ranks = context.nodes * plan.request.ranks;
     context.program = shell_word(invocation.text("app").value_or(context.program));
     context.nic_policy = invocation.environment.get(nic_policy_variable).value_or(target.site.nic_policy);
@@ -88,8 +87,9 @@ std::pair<Words, Launch> plan_lines(const Invocation& invocation, const PlanTarg
 
 int run_plan(const Invocation& invocation) {
     if (read_task({invocation.environment}).rank != 0) return 0;
-    const std::optional<PlanTarget> target = find_plan_target(invocation);
+    std::optional<PlanTarget> target = find_plan_target(invocation);
     if (!target) return plan_in_a_step(invocation);
+    target->context.nodes = invocation.count("nodes", most_planned_nodes).value_or(target->context.nodes);
     const auto [lines, launch] = plan_lines(invocation, *target, planned(invocation, *target));
     if (invocation.has("format")) {
         Snapshot snapshot = planned_step(target->hardware, target->resources, launch.plan, target->site);
