@@ -1,4 +1,4 @@
-# The programs in libexec that touch vendor code. HIP and rocm-smi are loaded at run time, so need nothing here.
+# The programs in libexec that touch vendor code. HIP, rocm-smi and NVML are loaded at run time, so need nothing here.
 
 function(stepcheck_add_worker name)
   add_executable(stepcheck-${name} ${ARGN})
@@ -11,9 +11,11 @@ endfunction()
 
 stepcheck_add_worker(gpu src/worker/gpu.cpp)
 stepcheck_add_worker(smi src/worker/smi.cpp)
+stepcheck_add_worker(nvml src/worker/nvml.cpp)
 target_link_options(stepcheck-smi PRIVATE -Wl,--export-dynamic-symbol=shm_open)
 stepcheck_summarize("gpu worker" "built; loads HIP at run time")
 stepcheck_summarize("smi worker" "built; loads rocm-smi at run time")
+stepcheck_summarize("nvml worker" "built; loads NVML at run time")
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)

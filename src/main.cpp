@@ -11,12 +11,14 @@
 #include "os/files.h"
 #include "os/memory_guard.h"
 #include "probe/process/launcher.h"
+#include "watch/node/node_side.h"
 
 namespace stepcheck {
 namespace {
 
 int run(const std::vector<std::string>& words, Invocation& invocation) {
     if (words.size() == 1 && words.front() == image_side_word) return answer_from_image(invocation.environment);
+    if (!words.empty() && words.front() == node_side_word) return watch_this_node(words, invocation.environment);
     // All ranks have the same command line, so one speaks for it. A rank that was to run a program must still fail.
     const auto leaves_it_to_rank_0 = [&] { return read_task({invocation.environment}).rank != 0; };
     try {

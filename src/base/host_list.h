@@ -23,4 +23,7 @@ std::string brief_host_list(const std::vector<std::string>& hosts);
 /// Orders names with their trailing numbers by value: node2 comes before node10.
 bool host_name_less(std::string_view left, std::string_view right);
 
+/// Without its domain.
+inline std::string short_host_name(const std::string& host) { return host.substr(0, host.find('.')); }
+
 }  // namespace stepcheck

@@ -121,4 +121,11 @@ inline std::optional<std::string> lookup(const std::map<std::string, std::string
     return entry->second;
 }
 
+/// Of an even number, the greater of the middle two. The list must not be empty.
+inline int median_of(std::vector<int> values) {
+    const auto middle = values.begin() + count_of(values) / 2;
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+}
+
 }  // namespace stepcheck

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fix/action.h"
+#include "model/snapshot.h"
 #include "plan/plan.h"
 
 namespace stepcheck {
@@ -43,6 +44,7 @@ struct Rebinding {
     std::function<bool(const Plan&)> is_cured_by{};  ///< By default, by any plan.
     Uncured uncured = Uncured::stands;
     std::string excuse{};
+    std::string other_way{};  ///< What the program could do instead.
 };
 
 using Ids = std::vector<std::string_view>;
@@ -65,7 +67,8 @@ struct Finding {
     Fix actions{};  ///< Advice that is no action goes in the evidence.
     /// From a node's check: positions in NodeClass::ranks, or none for the whole node. Otherwise rank numbers.
     std::vector<int> ranks{};
-    std::vector<std::string> hosts{};  ///< A node's check leaves this to the judge.
+    std::vector<std::string> hosts{};       ///< A node's check leaves this to the judge.
+    std::vector<const Host*> only_hosts{};  ///< From a node's check, where it does not hold on all of that kind.
     std::optional<Rebinding> rebinding{};
     /// Those of Check::explained_by that can have caused this very finding. Without a list, all can.
     std::optional<Ids> possible_causes{};
@@ -77,6 +80,10 @@ struct Finding {
     std::string id{};
     std::vector<Consequence> consequences{};
 
+    bool is_told_in_words() const {
+        return has_edits(actions) ||
+               (!actions.empty() && all(actions, [](const Action& one) { return one.verb == Verb::remark; }));
+    }
     bool relaunches() const { return find_by(actions, &Action::verb, Verb::launch) != nullptr; }
 };
 
@@ -96,6 +103,7 @@ enum class Need {
     binding,   ///< The ranks of a step or a plan.
     probing,   ///< A real host, which a plan lacks.
     shell,     ///< What `doctor` looks at.
+    watching,  ///< The program itself.
     building,  ///< A shell in which programs are built: not the compute side of `doctor --compute`.
     running,   ///< A host on which they run: not the login side, unless it is alone.
     launcher,

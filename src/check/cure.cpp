@@ -107,6 +107,7 @@ void Cures::prescribe(Finding& finding, const NodeClass& node) {
     if (wanted->lack == Lack::cores) {
         if (Fix smaller = fix_by_options(node, fix); !smaller.empty()) fix = std::move(smaller);
     }
+    if (!wanted->other_way.empty()) fix.insert(fix.begin(), {Verb::offer, wanted->other_way});
     finding.actions = std::move(fix);
     if (!finding.relaunches()) return;
     if (run_.step.made_own_allocation)

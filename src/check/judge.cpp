@@ -12,10 +12,11 @@ namespace {
 void add_occurrence(Found& found, Finding finding, const NodeClass* node) {
     if (node != nullptr) {
         const std::vector<int> positions = std::exchange(finding.ranks, {});
-        for (const Host* host : node->hosts) {
+        for (const Host* host : finding.only_hosts.empty() ? node->hosts : finding.only_hosts) {
             for (const int position : positions) finding.ranks.push_back(host->ranks[position]);
+            finding.hosts.push_back(host->name);
         }
-        finding.hosts = node->host_names();
+        finding.only_hosts.clear();
     }
     found.occurrences.push_back({std::move(finding), node});
 }
@@ -33,12 +34,11 @@ void record(Found& found, Verdict verdict, const NodeClass* node) {
 void run_check(Found& found, const Run& run) {
     const Check& check = *found.check;
     for (const NodeClass& node : run.classes) {
-        if (check.of_node == nullptr || !applies(check.needs, run, node)) continue;
+        if (check.of_node == nullptr || !applies(check, run, node)) continue;
         const std::optional<Unknown> gap = first_gap(check.needs, node);
         record(found, gap ? *gap : check.of_node(run, node), &node);
     }
-    if (check.of_run != nullptr && applies(check.needs, run, run.classes.front()))
-        record(found, check.of_run(run), nullptr);
+    if (check.of_run != nullptr && applies(check, run, run.classes.front())) record(found, check.of_run(run), nullptr);
 }
 
 /// One finding for all occurrences, in the words of the gravest on the most common kind of node.

@@ -1,12 +1,22 @@
 #include "check/needs.h"
 
+#include "base/format.h"
+#include "derive/activity.h"
+
 namespace stepcheck {
 namespace {
+
+/// The others are about what keeps a program from starting, or need what cannot be seen from outside.
+const Ids checks_of_running_programs{
+    "cores-shared",        "gpu-far-from-cores", "gpu-idle",           "gpu-other-l3",           "gpu-shared-unevenly",
+    "gpu-stray-context",   "gpu-unused",         "gtl-not-linked",     "rank-straddles-domains", "ranks-unbound",
+    "rccl-plugin-missing", "rocm-mixed",         "threads-exceed-cpus"};
 
 bool applies(Need need, const Run& run, const NodeClass& node) {
     switch (need) {
         case Need::binding: return !run.is_shell();
         case Need::probing: return !run.is_plan();
+        case Need::watching: return run.is_observed();
         case Need::shell: return run.is_shell();
         case Need::building: return run.is_shell() && node.software.side != Side::compute;
         case Need::running: return node.software.side != Side::login || run.classes.size() == 1;
@@ -49,11 +59,15 @@ std::optional<Unknown> gap(Need need, const NodeClass& node) {
 
 }  // namespace
 
-bool applies(const std::vector<Need>& needs, const Run& run, const NodeClass& node) {
-    return all(needs, [&](Need need) { return applies(need, run, node); });
+bool applies(const Check& check, const Run& run, const NodeClass& node) {
+    if (run.is_observed() && !has(checks_of_running_programs, check.id)) return false;
+    return all(check.needs, [&](Need need) { return applies(need, run, node); });
 }
 
 std::optional<Unknown> first_gap(const std::vector<Need>& needs, const NodeClass& node) {
+    if (node.hosts.front()->activity && is_starting(node))
+        return Unknown{strfmt("not all ranks have begun to work; they are judged once they have, or after {} min",
+                              start_up_seconds / 60)};
     for (const Need need : needs) {
         if (std::optional<Unknown> why = gap(need, node)) return why;
     }

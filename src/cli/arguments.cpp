@@ -15,7 +15,7 @@ namespace {
 /// The release, and which workers this installation has.
 std::string version_text() {
     std::string text = "stepcheck " STEPCHECK_VERSION "\n";
-    for (const char* const worker : {"gpu", "smi", "openmp", "mpi-openmpi", "mpi-mpich"}) {
+    for (const char* const worker : {"gpu", "smi", "nvml", "openmp", "mpi-openmpi", "mpi-mpich"}) {
         text += strfmt("  {:<12} {}\n", worker, path_exists(worker_path(worker)) ? "built" : "not built");
     }
     return text;

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <charconv>
+
 #include "base/error.h"
 #include "base/format.h"
+#include "os/deadline.h"
 #include "os/files.h"
 
 namespace stepcheck {
@@ -18,11 +21,12 @@ Command mpi_command();
 Command plan_command();
 Command report_command();
 Command train_command();
+Command watch_command();
 
 const std::vector<Command>& all_commands() {
-    static const std::vector<Command> commands{diff_command(),    doctor_command(), exec_command(),
-                                               explain_command(), map_command(),    mpi_command(),
-                                               plan_command(),    report_command(), train_command()};
+    static const std::vector<Command> commands{diff_command(),  doctor_command(), exec_command(), explain_command(),
+                                               map_command(),   mpi_command(),    plan_command(), report_command(),
+                                               train_command(), watch_command()};
     return commands;
 }
 
@@ -44,6 +48,16 @@ std::optional<int> Invocation::count(const std::string& option, int most) const 
         throw UsageError(strfmt("--{} takes a whole number from 1 to {}, not '{}'", option, most, shorten(*value, 40)));
     }
     return number;
+}
+
+std::optional<Seconds> Invocation::seconds(const std::string& option) const {
+    const std::optional<std::string> value = text(option);
+    if (!value) return std::nullopt;
+    double number = 0;
+    const char* const end = value->data() + value->size();
+    if (std::from_chars(value->data(), end, number).ptr != end || !(number > 0 && number <= 1e6))
+        throw UsageError(strfmt("--{} takes a positive number of seconds, not '{}'", option, shorten(*value, 40)));
+    return Seconds{number};
 }
 
 void Invocation::warn(const std::string& text) const {

@@ -7,6 +7,7 @@
 
 #include "base/cpu_set.h"
 #include "base/environment.h"
+#include "os/deadline.h"
 
 namespace stepcheck {
 
@@ -25,6 +26,8 @@ struct Invocation {
     std::vector<std::string> texts(const std::string& option) const;
     /// Throws UsageError unless the value is a whole number from 1 to `most`.
     std::optional<int> count(const std::string& option, int most) const;
+    /// Throws UsageError unless the value is a positive number.
+    std::optional<Seconds> seconds(const std::string& option) const;
     /// Says something on standard error that stops nothing.
     void warn(const std::string& text) const;
 };

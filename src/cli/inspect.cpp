@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <charconv>
-
 #include "base/format.h"
 #include "cli/present.h"
 #include "cli/request.h"
@@ -72,7 +70,7 @@ int report_faults(Snapshot& snapshot, const Invocation& invocation, Voice voice,
 std::vector<Option> probe_options() {
     return {
         {"app", "PROGRAM", "Judge the libraries that this program would load; it is never run"},
-        {"save", "FILE", "Also write a snapshot, for a ticket or for 'stepcheck report'"},
+        save_option(),
         {"timeout", "SECONDS", "End within this time, whatever hangs (default 120, and more in a large job)"},
     };
 }
@@ -81,24 +79,13 @@ Option image_option() {
     return {"image", "FILE", "Look inside this Apptainer or Singularity image; this runs the image"};
 }
 
-std::optional<Seconds> chosen_timeout(const Invocation& invocation) {
-    const std::optional<std::string> text = invocation.text("timeout");
-    if (!text) return std::nullopt;
-    double seconds = 0;
-    const char* const end = text->data() + text->size();
-    if (std::from_chars(text->data(), end, seconds).ptr != end || !(seconds > 0 && seconds <= 1e6)) {
-        throw UsageError(strfmt("--timeout takes a positive number of seconds, not '{}'", shorten(*text, 40)));
-    }
-    return Seconds{seconds};
-}
-
 StepOptions step_options(const Invocation& invocation) {
     ignored_ids(invocation);  // A mistyped id is refused before the step takes any time.
     const Task task = read_task({invocation.environment});
     // Flux ends a job 30 s after its first task, and without MPI the healthy nodes do not wait for the others.
     const bool hurried = task.launcher == Launcher::flux && invocation.has("no-mpi");
     StepOptions options{task, describe_step(invocation.environment, task, invocation.program_name),
-                        chosen_timeout(invocation).value_or(hurried ? Seconds{40} : default_timeout(task.size))};
+                        invocation.seconds("timeout").value_or(hurried ? Seconds{40} : default_timeout(task.size))};
     options.step.device = chosen_device(invocation);
     options.app = invocation.text("app");
     options.image = invocation.text("image");

@@ -9,9 +9,6 @@ namespace stepcheck {
 std::vector<Option> probe_options();
 Option image_option();
 
-/// The value of --timeout. Throws UsageError unless it is a positive number.
-std::optional<Seconds> chosen_timeout(const Invocation& invocation);
-
 /// How this process takes part in its step, by the launcher's variables and the options.
 StepOptions step_options(const Invocation& invocation);
 

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <functional>
+
 #include "base/error.h"
 #include "cli/user_files.h"
+#include "model/site.h"
 #include "os/files.h"
 #include "report/html/page.h"
 #include "report/text/findings_view.h"
@@ -31,6 +34,19 @@ const std::vector<Format>& formats() {
 
 const Format& format_of(const Invocation& invocation) {
     return *find_by(formats(), &Format::name, chosen_format(invocation));
+}
+
+/// Whichever of the file and the report cannot be written, the other still is.
+int save_and_print(const std::function<void()>& save, const std::function<int()>& print) {
+    std::exception_ptr failure;
+    try {
+        save();
+    } catch (const InputError&) {
+        failure = std::current_exception();
+    }
+    const int status = print();
+    if (failure) std::rethrow_exception(failure);
+    return status;
 }
 
 int print_report(const Run& run, const Assessment& assessment, const Invocation& invocation) {
@@ -62,6 +78,8 @@ std::vector<Option> report_options(bool with_ranks) {
     if (with_ranks) options.push_back({"trace", "", "Show how each rank's GPUs were filtered and renumbered"});
     return options;
 }
+
+Option save_option() { return {"save", "FILE", "Also write a snapshot, for a ticket or for 'stepcheck report'"}; }
 
 std::string chosen_format(const Invocation& invocation) {
     return invocation.text("format").value_or(invocation.program_name == "hello_jobstep" ? "hello_jobstep" : "table");
@@ -113,16 +131,40 @@ void save_if_asked(const Snapshot& snapshot, const Invocation& invocation, bool 
 
 int present_live(Snapshot& snapshot, const Invocation& invocation, bool is_one_of_many, const Schedule& schedule) {
     snapshot.site = chosen_site(invocation, schedule.report_file());
-    // Whichever of the file and the report cannot be written, the other still is.
-    std::exception_ptr failure;
-    try {
-        save_if_asked(snapshot, invocation, is_one_of_many, schedule);
-    } catch (const InputError&) {
-        failure = std::current_exception();
+    return save_and_print([&] { save_if_asked(snapshot, invocation, is_one_of_many, schedule); },
+                          [&] { return present_own(snapshot, invocation, schedule.report_file()); });
+}
+
+int write_watched(Output& out, std::vector<Snapshot>& snapshots, const Site& site, const Invocation& invocation) {
+    const bool is_passed_on = format_of(invocation).is_passed_on;
+    Mask mask = is_passed_on ? own_mask(invocation.environment, Deadline::never()) : Mask();
+    for (Snapshot& snapshot : snapshots) {
+        snapshot.site = site;
+        mask.apply(snapshot);
     }
-    const int status = present_own(snapshot, invocation, schedule.report_file());
-    if (failure) std::rethrow_exception(failure);
-    return status;
+    const std::vector<Run> runs = mapped(snapshots, derive_run);
+    const auto assessments = mapped(
+        runs, [&](const Run& run) { return (is_passed_on ? judge_masked : judge)(run, ignored_ids(invocation)); });
+    std::vector<int> order = numbers_below(count_of(runs));
+    sort_by(order,
+            [&](int i) { return std::pair(-assessments[i].exit_status(false), -assessments[i].exit_status(true)); });
+    Report report{runs[order.front()], assessments[order.front()]};
+    for (const int i : without(order, {order.front()})) report.other_steps.push_back({runs[i], assessments[i]});
+    format_of(invocation).write(out, report);
+    out.flush();
+    return report.assessment.exit_status(invocation.has("strict"));
+}
+
+int present_watched(int descriptor, std::vector<Snapshot>& snapshots, const Site& site, const Invocation& invocation) {
+    const Schedule schedule(invocation.seconds("timeout").value_or(default_timeout(0)));
+    const auto save = [&] {
+        for (Snapshot& snapshot : snapshots) {
+            snapshot.site = site;
+            save_if_asked(snapshot, invocation, snapshots.size() > 1, schedule);
+        }
+    };
+    Output out = output_to(descriptor, invocation.environment);
+    return save_and_print(save, [&] { return write_watched(out, snapshots, site, invocation); });
 }
 
 }  // namespace stepcheck

@@ -7,15 +7,13 @@
 namespace stepcheck {
 namespace {
 
-std::string without_domain(const std::string& host) { return host.substr(0, host.find('.')); }
-
 /// The launcher's names for nodes need not be their host names, so these count only if all other names are found.
 std::vector<std::string> silent_hosts(const Run& run) {
     std::vector<std::string> listed = expand_host_list(run.step.host_list).value_or(std::vector<std::string>{});
     std::unordered_set<std::string> heard;
-    for (const Host& host : run.snapshot.hosts) heard.insert(without_domain(host.name));
+    for (const Host& host : run.snapshot.hosts) heard.insert(short_host_name(host.name));
     const std::size_t found =
-        std::erase_if(listed, [&](const auto& host) { return heard.contains(without_domain(host)); });
+        std::erase_if(listed, [&](const auto& host) { return heard.contains(short_host_name(host)); });
     return found == heard.size() ? listed : std::vector<std::string>{};
 }
 

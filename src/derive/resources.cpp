@@ -1,5 +1,6 @@
 #include "derive/resources.h"
 
+#include "base/fact.h"
 #include "derive/terms.h"
 #include "slurm/variables.h"
 
@@ -141,7 +142,11 @@ std::optional<int> requested_threads(const Rank& rank) {
 }
 
 bool wants_gpus(const NodeClass& node) {
-    return node.layout.allocation.gpu_count > 0 || (node.app && !node.app->hip_library.empty());
+    const auto has_runtime = [](const Rank& rank) {
+        return rank.sighting && or_empty(rank.sighting->gpus).has_runtime;
+    };
+    return node.layout.allocation.gpu_count > 0 || any(node.ranks, has_runtime) ||
+           (node.app && !node.app->hip_library.empty());
 }
 
 bool drifts(const NodeClass& node, int rank) {

@@ -4,6 +4,7 @@
 
 #include "derive/device_use.h"
 #include "derive/resources.h"
+#include "model/activity.h"
 
 namespace stepcheck {
 namespace {
@@ -25,7 +26,17 @@ int gcd_at(const Hardware& hardware, const PciAddress& address) {
     return matches.empty() ? -1 : matches.front();
 }
 
+/// The runtime of a running program cannot be asked. It may have changed its variables, which shows only if it uses a
+/// GPU that they hide.
+Fact<std::vector<SeenGpu>> gpus_in_sight(const Hardware& hardware, const Sighting& sighting, const Trace& trace) {
+    if (!sighting.gpus) return tl::unexpected(sighting.gpus.error());
+    const std::vector<int> touched = sorted_set(sighting.gpus->touched());
+    const bool fits = sighting.libraries && without(touched, trace.result()).empty();
+    return mapped(fits ? trace.result() : touched, [&](int gcd) { return SeenGpu{gcd, hardware.gpus[gcd].pci}; });
+}
+
 Fact<std::vector<SeenGpu>> join_gpus(const Hardware& hardware, const Rank& rank, const Trace& trace) {
+    if (rank.sighting) return gpus_in_sight(hardware, *rank.sighting, trace);
     if (!rank.devices) return tl::unexpected(rank.devices.error());
     std::vector<int> gcds = trace.result();
     if (!model_fits(hardware, gcds, *rank.devices)) {
@@ -55,6 +66,7 @@ std::vector<int> NodeClass::gcds_of(int rank) const {
 }
 
 std::vector<int> NodeClass::used_by(int rank) const {
+    if (ranks[rank].sighting) return or_empty(ranks[rank].sighting->gpus).own;
     return use.devices[rank] ? std::vector{gcds_of(rank)[*use.devices[rank]]} : gcds_of(rank);
 }
 

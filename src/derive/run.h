@@ -31,6 +31,8 @@ struct DeviceUse {
     std::string basis{};                        ///< What shows that rule, as a clause. Empty where it is assumed.
     std::vector<std::optional<int>> devices{};  ///< For each rank that takes one of several, its index.
 
+    bool is_irregular = false;  ///< The ranks were seen to follow neither rule.
+
     bool any_chooses() const {
         return any(devices, [](const auto& device) { return device.has_value(); });
     }
@@ -108,6 +110,8 @@ struct Run {
     /// The side of `doctor --compute` on which the program will not run, or null.
     const NodeClass* login() const;
     bool is_shell() const { return snapshot.origin == Origin::shell; }
+    bool is_observed() const { return snapshot.origin == Origin::observed; }
+    bool is_spawned() const { return step.watch && step.watch->is_spawned; }
     bool is_plan() const { return snapshot.origin == Origin::planned; }
 };
 

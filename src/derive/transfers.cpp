@@ -72,10 +72,7 @@ TransferSummary summarize_transfers(const Run& run) {
 }
 
 int LinkClass::median(int Transfer::*figure) const {
-    std::vector<int> values = mapped(pairs, [&](const Transfer* pair) { return pair->*figure; });
-    const auto middle = values.begin() + count_of(values) / 2;
-    std::nth_element(values.begin(), middle, values.end());
-    return *middle;
+    return median_of(mapped(pairs, [&](const Transfer* pair) { return pair->*figure; }));
 }
 
 std::vector<const Transfer*> LinkClass::outliers() const {

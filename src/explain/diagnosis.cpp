@@ -12,34 +12,34 @@ namespace {
 constexpr std::int64_t interleaving_lines = 20;
 constexpr std::size_t longest_quotation = 300;
 
-std::string quote(const Sighting& sighting) {
-    return strfmt("line {}: {}", sighting.first_line, shorten(sighting.first_text, longest_quotation));
+std::string quote(const Hit& hit) {
+    return strfmt("line {}: {}", hit.first_line, shorten(hit.first_text, longest_quotation));
 }
 
-/// For each sighting, the one that stands for it in the report: itself, or the failure that brought it about.
+/// For each hit, the one that stands for it in the report: itself, or the failure that brought it about.
 class Attribution {
 public:
-    Attribution(const std::vector<Sighting>& sightings, const std::vector<int>& muted)
-        : sightings_(sightings), muted_(muted), parents_(numbers_below(count_of(sightings))) {
+    Attribution(const std::vector<Hit>& hits, const std::vector<int>& muted)
+        : sightings_(hits), muted_(muted), parents_(numbers_below(count_of(hits))) {
         attribute(is_named_cause);
-        attribute([](const Sighting& cause, const Sighting& effect) {
+        attribute([](const Hit& cause, const Hit& effect) {
             return !cause.signature->is_consequence && may_lead_to(cause, effect, interleaving_lines);
         });
-        attribute([](const Sighting& cause, const Sighting& effect) { return may_lead_to(cause, effect, 0); });
+        attribute([](const Hit& cause, const Hit& effect) { return may_lead_to(cause, effect, 0); });
     }
 
-    int root_of(int sighting) const {
-        while (parents_[sighting] != sighting) sighting = parents_[sighting];
-        return sighting;
+    int root_of(int hit) const {
+        while (parents_[hit] != hit) hit = parents_[hit];
+        return hit;
     }
 
 private:
-    static bool is_named_cause(const Sighting& cause, const Sighting& effect) {
+    static bool is_named_cause(const Hit& cause, const Hit& effect) {
         return has(effect.signature->follows, cause.signature->id) &&
                cause.first_line <= effect.first_line + interleaving_lines;
     }
 
-    static bool may_lead_to(const Sighting& cause, const Sighting& effect, std::int64_t slack) {
+    static bool may_lead_to(const Hit& cause, const Hit& effect, std::int64_t slack) {
         return effect.signature->is_consequence && cause.signature->severity == Severity::error &&
                cause.first_line <= effect.first_line + slack;
     }
@@ -57,71 +57,67 @@ private:
         }
     }
 
-    const std::vector<Sighting>& sightings_;
+    const std::vector<Hit>& sightings_;
     const std::vector<int>& muted_;
     std::vector<int> parents_;
 };
 
 /// Whether a snapshot's finding is about the very library that the message names.
-bool speaks_of(const Finding& proof, const Sighting& sighting) { return has(proof.libraries, sighting.kept); }
+bool speaks_of(const Finding& proof, const Hit& hit) { return has(proof.libraries, hit.kept); }
 
 /// The snapshot's findings, with those that speak of it first.
-std::vector<Finding> proofs_for(const Sighting& sighting, const Assessment& snapshot) {
+std::vector<Finding> proofs_for(const Hit& hit, const Assessment& snapshot) {
     std::vector<Finding> proofs = snapshot.findings;
-    std::stable_partition(proofs.begin(), proofs.end(),
-                          [&](const Finding& proof) { return speaks_of(proof, sighting); });
+    std::stable_partition(proofs.begin(), proofs.end(), [&](const Finding& proof) { return speaks_of(proof, hit); });
     return proofs;
 }
 
 /// A cause that the line does not single out is still the one if a check that only such causes list speaks of it.
-bool is_singled_out_by_snapshot(const Cause& cause, const Sighting& sighting, const Assessment& snapshot) {
+bool is_singled_out_by_snapshot(const Cause& cause, const Hit& hit, const Assessment& snapshot) {
     return any(snapshot.findings, [&](const Finding& proof) {
         const auto lists_it_anyway = [&](const Cause& other) {
             return other.when.empty() && has(other.findings, proof.id);
         };
-        return has(cause.findings, proof.id) && speaks_of(proof, sighting) &&
-               !any(sighting.signature->causes, lists_it_anyway);
+        return has(cause.findings, proof.id) && speaks_of(proof, hit) && !any(hit.signature->causes, lists_it_anyway);
     });
 }
 
-std::vector<Cause> possible_causes(const Sighting& sighting, const Assessment* snapshot) {
-    const Signature& signature = *sighting.signature;
-    const auto is_in_line = [&](const std::string& text) { return contains(sighting.first_text, text); };
+std::vector<Cause> possible_causes(const Hit& hit, const Assessment* snapshot) {
+    const Signature& signature = *hit.signature;
+    const auto is_in_line = [&](const std::string& text) { return contains(hit.first_text, text); };
     const auto is_singled_out = [&](const Cause& cause) {
         return any(cause.when, is_in_line) ||
-               (snapshot != nullptr && is_singled_out_by_snapshot(cause, sighting, *snapshot));
+               (snapshot != nullptr && is_singled_out_by_snapshot(cause, hit, *snapshot));
     };
     const bool line_decides = any(signature.causes, is_singled_out);
 
     std::vector<Cause> causes;
     for (Cause cause : signature.causes) {
         if (line_decides ? !is_singled_out(cause) : !cause.when.empty()) continue;
-        cause.text = signature.fill(cause.text, sighting.kept);
-        cause.fix = signature.fill(cause.fix, shell_word(sighting.kept));
+        cause.text = signature.fill(cause.text, hit.kept);
+        cause.fix = signature.fill(cause.fix, shell_word(hit.kept));
         if (signature.causes.size() == 1 && cause.findings.empty()) cause.findings = {signature.id};
         causes.push_back(std::move(cause));
     }
     return causes;
 }
 
-LogFinding finding_of(const Sighting& sighting, const LogScan& scan, const Assessment* snapshot) {
-    const Signature& signature = *sighting.signature;
+LogFinding finding_of(const Hit& hit, const LogScan& scan, const Assessment* snapshot) {
+    const Signature& signature = *hit.signature;
     Finding finding{.severity = signature.severity,
-                    .summary = signature.fill(signature.summary, shorten(sighting.kept, longest_quotation)),
-                    .evidence = {quote(sighting)},
-                    .ranks = sighting.ranks,
-                    .hosts = sighting.hosts,
+                    .summary = signature.fill(signature.summary, shorten(hit.kept, longest_quotation)),
+                    .evidence = {quote(hit)},
+                    .ranks = hit.ranks,
+                    .hosts = hit.hosts,
                     .id = signature.id};
     std::ranges::sort(finding.hosts, host_name_less);
-    if (sighting.lines > 1) {
-        finding.evidence.push_back(strfmt("{} such lines, the last at line {}", sighting.lines, sighting.last_line));
+    if (hit.lines > 1) {
+        finding.evidence.push_back(strfmt("{} such lines, the last at line {}", hit.lines, hit.last_line));
     }
-    const auto makes_it_matter = [&](const Sighting& other) {
-        return has(signature.warning_with, other.signature->id);
-    };
-    if (any(scan.sightings, makes_it_matter)) finding.severity = std::max(finding.severity, Severity::warning);
-    return {std::move(finding), sighting.first_line, sighting.lines, possible_causes(sighting, snapshot),
-            signature.fill(signature.check, shell_word(sighting.kept))};
+    const auto makes_it_matter = [&](const Hit& other) { return has(signature.warning_with, other.signature->id); };
+    if (any(scan.hits, makes_it_matter)) finding.severity = std::max(finding.severity, Severity::warning);
+    return {std::move(finding), hit.first_line, hit.lines, possible_causes(hit, snapshot),
+            signature.fill(signature.check, shell_word(hit.kept))};
 }
 
 /// Narrows the causes to the one that `proof` shows, and says whether it shows any.
@@ -142,8 +138,8 @@ bool confirm(LogFinding& result, const Finding& proof) {
     return true;
 }
 
-void choose_cause(LogFinding& result, const Sighting& sighting, const Assessment& snapshot) {
-    for (const Finding& proof : proofs_for(sighting, snapshot)) {
+void choose_cause(LogFinding& result, const Hit& hit, const Assessment& snapshot) {
+    for (const Finding& proof : proofs_for(hit, snapshot)) {
         if (confirm(result, proof)) return;
     }
     const auto is_ruled_out = [&](const Cause& cause) {
@@ -163,13 +159,13 @@ std::string fix_for(const std::vector<Cause>& causes) {
 
 LogFinding finding_with_consequences(const LogScan& scan, int root, const Attribution& attribution,
                                      const Assessment* snapshot) {
-    LogFinding result = finding_of(scan.sightings[root], scan, snapshot);
-    for (int other = 0; other < count_of(scan.sightings); ++other) {
+    LogFinding result = finding_of(scan.hits[root], scan, snapshot);
+    for (int other = 0; other < count_of(scan.hits); ++other) {
         if (other == root || attribution.root_of(other) != root) continue;
-        result.finding.evidence.push_back("led to " + quote(scan.sightings[other]));
-        result.finding.severity = std::max(result.finding.severity, scan.sightings[other].signature->severity);
+        result.finding.evidence.push_back("led to " + quote(scan.hits[other]));
+        result.finding.severity = std::max(result.finding.severity, scan.hits[other].signature->severity);
     }
-    if (snapshot != nullptr) choose_cause(result, scan.sightings[root], *snapshot);
+    if (snapshot != nullptr) choose_cause(result, scan.hits[root], *snapshot);
     result.finding.fix = fix_for(result.causes);
     return result;
 }
@@ -182,9 +178,9 @@ std::vector<LogFinding> diagnose(const LogScan& scan, const Assessment* snapshot
     std::vector<int> muted;
     while (true) {
         const std::size_t muted_before = muted.size();
-        const Attribution attribution(scan.sightings, muted);
+        const Attribution attribution(scan.hits, muted);
         std::vector<LogFinding> results;
-        for (int root = 0; root < count_of(scan.sightings); ++root) {
+        for (int root = 0; root < count_of(scan.hits); ++root) {
             if (attribution.root_of(root) != root || has(muted, root)) continue;
             results.push_back(finding_with_consequences(scan, root, attribution, snapshot));
             if (has(ignore, results.back().finding.id)) muted.push_back(root);

@@ -64,7 +64,7 @@ std::vector<int> marked(const std::vector<bool>& marks) {
     return indices_where(marks, [](bool is_marked) { return is_marked; });
 }
 
-// Folds the known lines of a log into sightings. Ranks and hosts are bits, so that repeats cost no memory.
+// Folds the known lines of a log into hits. Ranks and hosts are bits, so that repeats cost no memory.
 class Tally {
 public:
     explicit Tally(const std::vector<Signature>& signatures)
@@ -72,25 +72,25 @@ public:
 
     void add(const KnownLine& line, std::int64_t number) {
         Entry& entry = entry_for(line, number);
-        if (entry.sighting.last_line != number) ++entry.sighting.lines;
-        entry.sighting.last_line = number;
+        if (entry.hit.last_line != number) ++entry.hit.lines;
+        entry.hit.last_line = number;
         const LineOrigin origin = origin_of(line.text);
         mark_ranks(entry.ranks, origin.ranks);
         if (const std::optional<std::size_t> host = host_number(origin.host)) mark(entry.hosts, *host, *host);
     }
 
-    std::vector<Sighting> sightings() const {
+    std::vector<Hit> hits() const {
         return mapped(entries_, [&](const Entry& entry) {
-            Sighting sighting = entry.sighting;
-            sighting.ranks = marked(entry.ranks);
-            sighting.hosts = mapped(marked(entry.hosts), [&](int host) { return host_names_[host]; });
-            return sighting;
+            Hit hit = entry.hit;
+            hit.ranks = marked(entry.ranks);
+            hit.hosts = mapped(marked(entry.hosts), [&](int host) { return host_names_[host]; });
+            return hit;
         });
     }
 
 private:
     struct Entry {
-        Sighting sighting;
+        Hit hit;
         std::vector<bool> ranks;
         std::vector<bool> hosts;
     };
@@ -98,15 +98,15 @@ private:
     Entry& entry_for(const KnownLine& line, std::int64_t number) {
         std::vector<std::size_t>& own = entries_of_signature_[line.signature];
         for (const std::size_t index : own) {
-            if (entries_[index].sighting.kept == line.kept) return entries_[index];
+            if (entries_[index].hit.kept == line.kept) return entries_[index];
         }
         if (own.size() == most_sightings_of_signature) return entries_[own.back()];
         own.push_back(entries_.size());
-        Sighting& sighting = entries_.emplace_back().sighting;
-        sighting.signature = &signatures_[line.signature];
-        sighting.kept = line.kept;
-        sighting.first_text = trim(line.text);
-        sighting.first_line = number;
+        Hit& hit = entries_.emplace_back().hit;
+        hit.signature = &signatures_[line.signature];
+        hit.kept = line.kept;
+        hit.first_text = trim(line.text);
+        hit.first_line = number;
         return entries_.back();
     }
 
@@ -148,7 +148,7 @@ LogScan scan_log(std::FILE* file, const std::string& name, const std::vector<Sig
         last_byte = block->back();
     }
     if (std::ferror(file) != 0) throw InputError(strfmt("{}: {}", name, std::strerror(errno)));
-    return {newlines + (last_byte.value_or('\n') == '\n' ? 0 : 1), tally.sightings()};
+    return {newlines + (last_byte.value_or('\n') == '\n' ? 0 : 1), tally.hits()};
 }
 
 }  // namespace stepcheck

@@ -10,7 +10,7 @@
 namespace stepcheck {
 
 /// All the lines of a log that carry one signature's message, with the same text kept by its `{name}`.
-struct Sighting {
+struct Hit {
     const Signature* signature = nullptr;
     std::string kept;
     std::string first_text;
@@ -23,7 +23,7 @@ struct Sighting {
 
 struct LogScan {
     std::int64_t lines = 0;
-    std::vector<Sighting> sightings;  ///< In the order of their first lines.
+    std::vector<Hit> hits;  ///< In the order of their first lines.
 };
 
 /// These keep the memory bounded, whatever the log holds. What lies past them is still counted, but is not named.

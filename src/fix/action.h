@@ -25,10 +25,12 @@ enum class Verb {
     wrap,         ///< Put these words before `value`, which is a command or by default the program.
     unwrap,       ///< Take this wrapper away, or its line that sets the variable `value`.
     replace,      ///< By `value`.
+    offer,        ///< Another way, in the program, which makes the rest needless.
 };
 constexpr auto spellings(Verb) {
-    return std::array{"set",    "unset", "prepend", "remove",     "load",        "swap", "unload", "batch-option",
-                      "launch", "run",   "remark",  "add-option", "drop-option", "wrap", "unwrap", "replace"};
+    return std::array{"set",         "unset",        "prepend", "remove",  "load",   "swap",
+                      "unload",      "batch-option", "launch",  "run",     "remark", "add-option",
+                      "drop-option", "wrap",         "unwrap",  "replace", "offer"};
 }
 
 struct Action {

@@ -34,6 +34,7 @@ std::string sentence(const Action& action, const std::vector<std::string>& subje
         case Verb::unwrap:
             if (subject.empty()) return "remove the wrapper or the line that sets " + action.value;
             return "remove " + subject + (action.value.empty() ? "" : ", or its line that sets " + action.value);
+        case Verb::offer: return subject + ". Or leave the program as it is, and:";
         case Verb::replace: return strfmt("use {}, not {}", action.value, subject);
         default: return shell_text({action});
     }

@@ -49,7 +49,7 @@ Host describe_host(const std::vector<RankReport>& reports, const Task& task) {
 RankReport start_report(const Target& target, const CpuSet& cpus, const Task& task) {
     DeviceAccess access = read_device_access(target);
     RankReport report;
-    report.rank = read_own_rank(target, cpus, task);
+    report.rank = read_rank(target, cpus, task);
     report.rank.forbidden_files = std::move(access.forbidden_files);
     report.number = report.launcher_rank = task.rank;
     report.render_minors = std::move(access.render_minors);

@@ -3,10 +3,21 @@
 #include "base/format.h"
 #include "derive/resources.h"
 #include "derive/software.h"
+#include "plan/plan.h"
+#include "plan/replan.h"
 #include "slurm/srun_edit.h"
 
 namespace stepcheck {
 namespace {
+
+/// For the one task of a node that starts all of its ranks.
+Fix giving_task_all_cores(const NodeClass& node) {
+    if (core_count(node.hardware, cpus_in_use(node)) >= node.resources.cores) return {};
+    Fix edits{{Verb::drop_option, "-c", "srun"}, {Verb::drop_option, "--cpu-bind", "srun"}};
+    for (const std::string& option : cores_options(node.resources.cores))
+        edits.push_back({Verb::add_option, option, "srun"});
+    return edits;
+}
 
 Fix dropping_wrapper(const Run& run, const NodeClass& node) {
     const std::string variable = variable_of_wrapper(run, node);
@@ -38,13 +49,22 @@ Fix launch_edits(const Run& run, const NodeClass& node, const Launch& launch, bo
     return edits;
 }
 
+Fix spawner_edits(const Run& run, const NodeClass& node, const Remedy& remedy) {
+    Fix edits = run.step.launcher == Launcher::srun && sorted_set(node.hosts.front()->launcher_ranks).size() == 1
+                    ? giving_task_all_cores(node)
+                    : Fix{};
+    const auto present = mapped(placements_of(node), [](const Placement& rank) { return rank.gcds; });
+    const std::optional<Plan> plan = with_gpus_in_order(remedy.plan, present);
+    const auto lists =
+        mapped(plan.value_or(remedy.plan).ranks, [](const Placement& rank) { return to_string(rank.cpus); });
+    edits.push_back({Verb::remark, strfmt("the program starts its ranks itself, so call os.sched_setaffinity first in "
+                                          "each; by local rank, the CPUs are {}",
+                                          join(lists, " "))});
+    return edits;
+}
+
 Fix torchrun_edits(const Run& run, const NodeClass& node, const Remedy& remedy) {
-    Fix edits;
-    if (run.step.enclosing_tasks == 1 && core_count(node.hardware, cpus_in_use(node)) < node.resources.cores) {
-        edits = {{Verb::drop_option, "-c", "srun"}, {Verb::drop_option, "--cpu-bind", "srun"}};
-        for (const std::string& option : cores_options(node.resources.cores))
-            edits.push_back({Verb::add_option, option, "srun"});
-    }
+    Fix edits = run.step.enclosing_tasks == 1 ? giving_task_all_cores(node) : Fix{};
     const PythonEnvironment* const python = python_of(node);
     const bool can_bind =
         python != nullptr && python->torch_build == TorchBuild::rocm && python_package(node, "torch") >= Version{2, 9};

@@ -11,6 +11,9 @@ Fix launch_edits(const Run& run, const NodeClass& node, const Launch& launch, bo
 /// The same for torchrun, whose line is not known. Its workers share the CPUs of the task that started it.
 Fix torchrun_edits(const Run& run, const NodeClass& node, const Remedy& remedy);
 
+/// The same for a program that starts its own ranks, as with torch.multiprocessing.spawn.
+Fix spawner_edits(const Run& run, const NodeClass& node, const Remedy& remedy);
+
 /// The same for a heterogeneous job, which has several programs and their options in one line.
 Fix heterogeneous_edits(const Remedy& remedy);
 

@@ -101,6 +101,7 @@ std::string program_words(const NodeClass& node) {
 
 Fix relaunch(const Run& run, const NodeClass& node, const Remedy& remedy) {
     Fix fix = flattened<Action>({request_actions(run, node, remedy), variable_actions(run, node, remedy.plan)});
+    if (run.is_spawned()) return flattened<Action>({fix, spawner_edits(run, node, remedy)});
     if (run.step.launcher == Launcher::torchrun) return flattened<Action>({fix, torchrun_edits(run, node, remedy)});
     if (is_heterogeneous(run.step)) return flattened<Action>({fix, heterogeneous_edits(remedy)});
 
@@ -134,8 +135,8 @@ Fix relaunch_with_cores(const Run& run, const NodeClass& node, const Remedy& rem
     // New cores could be far from a GPU that is known to be the rank's.
     const bool gpus_can_stay = is_alone || !node.sees_gpus() || !wants_gpus(node) ||
                                node.use.is_assumed_for(numbers_below(count_of(node.ranks)));
-    if (!request_can_change(run.step, node.layout) || remedy.takes_threads_away || remedy.takes_cores_away ||
-        !has_same_ranks || !gpus_can_stay || !variable_of_wrapper(run, node).empty() ||
+    if (run.is_spawned() || !request_can_change(run.step, node.layout) || remedy.takes_threads_away ||
+        remedy.takes_cores_away || !has_same_ranks || !gpus_can_stay || !variable_of_wrapper(run, node).empty() ||
         (request.uses_siblings && !is_alone) ||
         !(is_alone || fits_l3_groups(node, resources_of_larger_job(run, node), cores))) {
         return {};

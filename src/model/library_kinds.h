@@ -1,7 +1,12 @@
 #pragma once
 
+#include <array>
+#include <string>
+#include <vector>
+
 #include "base/lists.h"
 #include "base/path.h"
+#include "model/mpi_kinds.h"
 
 namespace stepcheck {
 
@@ -39,6 +44,30 @@ inline bool is_release_bound(std::string_view path) {
            is_named(path, {"libamd_comgr", "libhiprtc", "librocblas", "librocsolver", "librocsparse", "librocfft",
                            "librocrand", "libhipblas", "libhipsolver", "libhipsparse", "libhipfft", "libhiprand",
                            "libMIOpen", "libtorch_hip"});
+}
+
+/// What a library that a running program has loaded is for.
+enum class Role { none, hip, cuda, torch, mpi, gtl, rccl, nccl, plugin };
+constexpr auto spellings(Role) {
+    return std::array{"", "HIP", "CUDA", "PyTorch", "MPI", "GTL", "RCCL", "NCCL", "network plug-in"};
+}
+
+inline constexpr std::array shown_roles{Role::hip,  Role::cuda, Role::mpi,   Role::gtl,
+                                        Role::rccl, Role::nccl, Role::plugin};
+
+inline Role role_of(std::string_view path) {
+    if (is_hip(path)) return Role::hip;
+    if (is_named(path, {"libcuda.so"})) return Role::cuda;
+    if (is_named(path, {"libtorch_cpu.so"})) return Role::torch;
+    if (is_gtl(path)) return Role::gtl;
+    if (mpi_file_kind(path) != MpiFile::none) return Role::mpi;
+    if (is_rccl(path)) return Role::rccl;
+    if (is_named(path, {"libnccl.so"})) return Role::nccl;
+    return is_named(path, {"librccl-net", "libnccl-net"}) ? Role::plugin : Role::none;
+}
+
+inline std::vector<std::string> libraries_for(Role role, const std::vector<std::string>& paths) {
+    return filtered(paths, [role](const std::string& path) { return role_of(path) == role; });
 }
 
 }  // namespace stepcheck

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/pci_address.h"
+#include "model/activity.h"
 #include "model/mpi_facts.h"
 
 namespace stepcheck {
@@ -39,9 +40,9 @@ struct GpuRuntime {
     STEPCHECK_RECORD(GpuRuntime, api, version, path)
 };
 
-enum class WorkerKind { hip, cuda, mpi, openmp, smi, topology, software, image };
+enum class WorkerKind { hip, cuda, mpi, openmp, smi, topology, software, image, nvml };
 constexpr auto spellings(WorkerKind) {
-    return std::array{"HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology", "software", "image"};
+    return std::array{"HIP", "CUDA", "MPI", "OpenMP", "rocm-smi", "topology", "software", "image", "NVML"};
 }
 
 /// A worker that crashed, hung or gave up.
@@ -92,11 +93,12 @@ struct Rank {
     /// LOCAL_RANK is the rank's number in the whole job. `local_rank` is then its local id, so that equal nodes fold.
     bool local_rank_is_global = false;
     Selector selector = Selector::launcher;
+    std::optional<Sighting> sighting{};  ///< Only where it was watched.
 
     /// The index that it passes to the runtime, of `count` devices.
     int device_by_local_rank(int count) const { return local_rank.value_or(local_id) % count; }
     STEPCHECK_RECORD(Rank, local_id, cpus, memory, team, runtime, devices, denied_gcds, forbidden_files, variables, mpi,
-                     failures, local_rank, local_rank_is_global, selector)
+                     failures, local_rank, local_rank_is_global, selector, sighting)
 };
 
 }  // namespace stepcheck

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/activity.h"
 #include "model/rank.h"
 #include "model/site.h"
 #include "model/software.h"
@@ -37,9 +38,10 @@ struct Step {
     int batch_nodes = 0;
     std::string wrapper{};    ///< What srun started, if it is a script here that selects GPUs. Only asked for a fix.
     std::string why_apart{};  ///< Why the nodes of a step without MPI could not be gathered.
+    std::optional<Watch> watch{};
     STEPCHECK_RECORD(Step, launcher, id, size, nodes, host_list, whole_job, made_own_allocation, slurm, variables,
                      planned_launch, run, job_variables, device, job_elsewhere, enclosing_tasks, batch_tasks,
-                     batch_nodes, wrapper, why_apart)
+                     batch_nodes, wrapper, why_apart, watch)
 };
 
 /// The part of a node that the job holds.
@@ -49,7 +51,8 @@ struct Allocation {
     std::optional<int> job_cpu_count;   ///< Slurm's count, which is of cores where the job has one thread a core.
     std::optional<int> step_cpu_count;  ///< In hardware threads.
     std::optional<int> gpu_count;
-    STEPCHECK_RECORD(Allocation, cpuset, job_cpus, job_cpu_count, step_cpu_count, gpu_count)
+    std::vector<int> gcds_of_others{};  ///< In a watched step: those that are seen to work for something else.
+    STEPCHECK_RECORD(Allocation, cpuset, job_cpus, job_cpu_count, step_cpu_count, gpu_count, gcds_of_others)
 };
 
 /// All that equal nodes have in common.
@@ -74,16 +77,19 @@ struct Host {
     /// The real UUIDs, by GCD, where the layout has stand-ins. Gathered only for the formats that print them.
     std::vector<std::string> gpu_uuids;
     std::vector<int> gpu_used_mib;  ///< By GCD, -1 where unknown. Empty if all are.
-    STEPCHECK_RECORD(Host, name, layout, ranks, launcher_ranks, silent_ranks, thread_cpus, gpu_uuids, gpu_used_mib)
+    std::optional<Activity> activity{};
+    STEPCHECK_RECORD(Host, name, layout, ranks, launcher_ranks, silent_ranks, thread_cpus, gpu_uuids, gpu_used_mib,
+                     activity)
 };
 
 /// Where a snapshot's facts come from.
 enum class Origin {
-    probed,   ///< From ranks that ran in the program's place.
-    shell,    ///< From a look at one process's environment on each host, whose binding means nothing.
-    planned,  ///< From the planner: what one node would give. It has no software.
+    probed,    ///< From ranks that ran in the program's place.
+    shell,     ///< From a look at one process's environment on each host, whose binding means nothing.
+    planned,   ///< From the planner: what one node would give. It has no software.
+    observed,  ///< From outside, while the program itself ran.
 };
-constexpr auto spellings(Origin) { return std::array{"probed", "shell", "planned"}; }
+constexpr auto spellings(Origin) { return std::array{"probed", "shell", "planned", "observed"}; }
 
 /// Everything that was learned of a step or a shell. Reports are made from this alone.
 struct Snapshot {

@@ -10,10 +10,10 @@ namespace {
 using KernelMask = std::array<cpu_set_t, CpuSet::capacity / CPU_SETSIZE>;
 }  // namespace
 
-CpuSet thread_affinity() {
+CpuSet thread_affinity(int thread) {
     KernelMask mask{};
     CpuSet cpus;
-    if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) return cpus;
+    if (::sched_getaffinity(thread, sizeof mask, mask.data()) != 0) return cpus;
     for (int cpu = 0, left = CPU_COUNT_S(sizeof mask, mask.data()); left > 0; ++cpu) {
         if (!CPU_ISSET_S(cpu, sizeof mask, mask.data())) continue;
         cpus.insert(cpu);

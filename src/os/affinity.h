@@ -4,8 +4,8 @@
 
 namespace stepcheck {
 
-/// The CPUs that the calling thread may run on.
-CpuSet thread_affinity();
+/// The CPUs that a thread may run on, by default the calling one. None if it has gone.
+CpuSet thread_affinity(int thread = 0);
 /// False, with errno set, if the kernel refuses.
 bool set_thread_affinity(const CpuSet& cpus);
 

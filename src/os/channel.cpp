@@ -39,11 +39,24 @@ bool should_retry() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-bool Channel::send(const Message& message, const Deadline& deadline) {
+std::string framed(const Message& message) {
     std::string body;
     for (const std::string& field : message) add_frame(body, field);
     std::string bytes;
     add_frame(bytes, body);
+    return bytes;
+}
+
+std::optional<Message> take_framed(std::string_view& bytes) {
+    std::optional<std::string_view> body = take_frame(bytes);
+    if (!body) return std::nullopt;
+    Message message;
+    while (const auto field = take_frame(*body)) message.emplace_back(*field);
+    return message;
+}
+
+bool Channel::send(const Message& message, const Deadline& deadline) {
+    const std::string bytes = framed(message);
     for (std::string_view rest = bytes; !rest.empty();) {
         const ssize_t count = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
         if (count >= 0) {
@@ -57,10 +70,7 @@ bool Channel::send(const Message& message, const Deadline& deadline) {
 
 std::optional<Message> Channel::take_message() {
     std::string_view rest = received_;
-    std::optional<std::string_view> body = take_frame(rest);
-    if (!body) return std::nullopt;
-    Message message;
-    while (const auto field = take_frame(*body)) message.emplace_back(*field);
+    std::optional<Message> message = take_framed(rest);
     received_.erase(0, received_.size() - rest.size());
     return message;
 }

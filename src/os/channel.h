@@ -12,6 +12,11 @@ namespace stepcheck {
 /// A list of byte strings. By convention the first says what the others are.
 using Message = std::vector<std::string>;
 
+/// A message as bytes that tell their own length.
+std::string framed(const Message& message);
+/// Takes the first message off `bytes`, if it is there whole.
+std::optional<Message> take_framed(std::string_view& bytes);
+
 /// Messages over a stream socket, between two of our own processes on one host.
 class Channel {
 public:

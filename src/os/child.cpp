@@ -27,6 +27,15 @@ std::string Ending::describe() const {
     return strfmt("could not be started: {}", std::strerror(code));
 }
 
+int Ending::status() const {
+    if (kind == Kind::not_started) return code == ENOENT ? 127 : 126;
+    return kind == Kind::signalled ? 128 + code : code;
+}
+
+Ending Ending::of_wait(int status) {
+    return WIFSIGNALED(status) ? Ending{Kind::signalled, WTERMSIG(status)} : Ending{Kind::exited, WEXITSTATUS(status)};
+}
+
 std::vector<char*> exec_arguments(const std::vector<std::string>& strings) {
     std::vector<char*> pointers = mapped(strings, [](const std::string& s) { return const_cast<char*>(s.c_str()); });
     pointers.push_back(nullptr);
@@ -59,7 +68,8 @@ Child Child::start(int parting_signal) {
 }
 
 // posix_spawn would wait for the exec, which can hang on a dead file system.
-Child Child::spawn(const std::vector<std::string>& command, const Environment& environment, int parting_signal) {
+Child Child::execute(const std::vector<std::string>& command, const Environment& environment, int parting_signal,
+                     bool converses) {
     std::array<int, 2> ends{-1, -1};
     if (::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) ends = {-1, -1};
     Descriptor start_error(ends[0]);
@@ -68,10 +78,24 @@ Child Child::spawn(const std::vector<std::string>& command, const Environment& e
     child.start_error_ = std::move(start_error);
     if (child.pid_ != 0) return child;
 
+    if (converses) {
+        const sigset_t none{};
+        ::sigprocmask(SIG_SETMASK, &none, nullptr);
+        ::setsid();
+        ::dup2(STDIN_FILENO, STDOUT_FILENO);
+    }
     ::execvpe(command.front().c_str(), exec_arguments(command).data(),
               exec_arguments(environment.assignments()).data());
     write_all(far_end.get(), std::string(1, static_cast<char>(errno)));
     ::_exit(127);
+}
+
+Child Child::spawn(const std::vector<std::string>& command, const Environment& environment, int parting_signal) {
+    return execute(command, environment, parting_signal, false);
+}
+
+Child Child::converse(const std::vector<std::string>& command, const Environment& environment, int parting_signal) {
+    return execute(command, environment, parting_signal, true);
 }
 
 Child Child::fork(const std::function<void(Channel&)>& work) {
@@ -108,8 +132,7 @@ bool Child::reap(const Deadline& deadline) {
     for (Seconds pause{50e-6};; pause = std::min(pause * 1.5, Seconds{5e-3})) {
         int status = 0;
         if (::waitpid(pid_, &status, WNOHANG) != 0) {
-            ending_ = WIFSIGNALED(status) ? Ending{Ending::Kind::signalled, WTERMSIG(status)}
-                                          : Ending{Ending::Kind::exited, WEXITSTATUS(status)};
+            ending_ = Ending::of_wait(status);
             if (unsigned char error = 0; start_error_ && ::read(start_error_.get(), &error, 1) == 1)
                 ending_ = Ending{Ending::Kind::not_started, error};
             return true;

@@ -22,6 +22,9 @@ struct Ending {
     bool succeeded() const { return kind == Kind::exited && code == 0; }
     /// Fits after the program's name: "was killed by SIGSEGV".
     std::string describe() const;
+    /// As a shell gives it.
+    int status() const;
+    static Ending of_wait(int status);
 };
 
 /// A process that cannot hold us up or outlive this object. Its standard input is a channel to us, and its standard
@@ -32,6 +35,9 @@ public:
     /// the program gets `parting_signal`.
     static Child spawn(const std::vector<std::string>& command, const Environment& environment,
                        int parting_signal = SIGKILL);
+    /// The same for one that answers on its standard output, which is then the channel too. It gets no signal from the
+    /// terminal. With a `parting_signal` of zero it gets only the end of its input.
+    static Child converse(const std::vector<std::string>& command, const Environment& environment, int parting_signal);
     /// Runs our own code where it may crash or hang, as reading a wedged device or a dead file system does.
     static Child fork(const std::function<void(Channel&)>& work);
 
@@ -43,6 +49,8 @@ public:
     /// Waits for the process to end, and kills it at the deadline.
     Ending finish(const Deadline& deadline);
     void send_signal(int signal) const;
+    /// Leaves it to end by itself.
+    void abandon() { pid_ = -1; }
     /// The start of what it has printed.
     std::string output(std::size_t limit = 65536) const;
 
@@ -50,6 +58,8 @@ private:
     Child() = default;
     /// Forks. In the new process, the result has a `pid_` of zero.
     static Child start(int parting_signal);
+    static Child execute(const std::vector<std::string>& command, const Environment& environment, int parting_signal,
+                         bool converses);
     bool reap(const Deadline& deadline);
 
     pid_t pid_ = -1;

@@ -16,7 +16,9 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "os/descriptor.h"
 
 namespace stepcheck {
@@ -78,12 +80,16 @@ bool write_all(int descriptor, std::string_view bytes) {
     return true;
 }
 
+bool has_colour(int descriptor, const Environment& environment) {
+    return ::isatty(descriptor) != 0 && environment.text("NO_COLOR").empty() && environment.text("TERM") != "dumb" &&
+           !environment.has("OMPI_COMM_WORLD_RANK");
+}
+
 Output output_to(int descriptor, const Environment& environment) {
     const auto drain = [descriptor](std::string_view bytes) {
         if (!write_all(descriptor, bytes)) throw InputError(system_failure("cannot write the output"));
     };
-    return {drain, ::isatty(descriptor) != 0 && environment.text("NO_COLOR").empty() &&
-                       environment.text("TERM") != "dumb" && !environment.has("OMPI_COMM_WORLD_RANK")};
+    return {drain, has_colour(descriptor, environment)};
 }
 
 void replace_file(const std::string& path, std::string_view content) {
@@ -106,6 +112,16 @@ std::vector<std::string> list_directory(const std::string& path) {
     ::closedir(directory);
     std::sort(names.begin(), names.end());
     return names;
+}
+
+std::vector<int> numbered_entries(const std::string& path, std::string_view prefix) {
+    std::vector<int> numbers;
+    for (const std::string& name : list_directory(path)) {
+        if (!name.starts_with(prefix)) continue;
+        if (const std::optional<int> number = to_int(std::string_view(name).substr(prefix.size())))
+            numbers.push_back(*number);
+    }
+    return sorted_set(std::move(numbers));
 }
 
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }

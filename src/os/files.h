@@ -23,13 +23,17 @@ void replace_file(const std::string& path, std::string_view content);
 /// False, with errno set, if not all could be written.
 bool write_all(int descriptor, std::string_view bytes);
 
-/// Its `flush` throws InputError if the text cannot be written, as to a full disk or a closed pipe. It has colour only
-/// on a terminal, and not under NO_COLOR, TERM=dumb or Open MPI's mpirun, which gives its ranks a terminal wherever its
-/// own output goes.
+/// Only a terminal has, and not under NO_COLOR, TERM=dumb or Open MPI's mpirun, which gives its ranks a terminal
+/// wherever its own output goes.
+bool has_colour(int descriptor, const Environment& environment);
+/// Its `flush` throws InputError if the text cannot be written, as to a full disk or a closed pipe.
 Output output_to(int descriptor, const Environment& environment);
 
 /// The names in a directory, sorted. None if it cannot be read.
 std::vector<std::string> list_directory(const std::string& path);
+/// Of those that are `prefix` and a number, the numbers, sorted.
+std::vector<int> numbered_entries(const std::string& path, std::string_view prefix = "");
+
 bool path_exists(const std::string& path);
 bool is_directory(const std::string& path);
 /// The path without symbolic links.

@@ -35,7 +35,9 @@ std::optional<int> present_gpus_per_rank(const NodeClass& node, int gpus) {
 bool keeps_gpus(const NodeClass& node) { return node.use.rule == DeviceRule::local_rank && node.use.any_chooses(); }
 
 /// A plan counts local ranks as the launcher does, and LOCAL_RANK may put the same numbers in another order.
-Plan in_order_of_local_ranks(const Plan& plan, const NodeClass& node, const std::vector<int>& gcds) {
+std::optional<Plan> in_order_of_local_ranks(const Plan& plan, const NodeClass& node, const std::vector<int>& gcds) {
+    if (node.use.is_irregular)
+        return with_gpus_in_order(plan, mapped(placements_of(node), [](const Placement& rank) { return rank.gcds; }));
     const auto taken = [&](const Rank& rank) { return std::vector{gcds[rank.device_by_local_rank(count_of(gcds))]}; };
     return with_gpus_in_order(plan, mapped(node.ranks, taken)).value_or(plan);
 }

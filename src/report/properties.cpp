@@ -3,7 +3,9 @@
 #include <map>
 
 #include "base/format.h"
+#include "derive/activity.h"
 #include "derive/gfx.h"
+#include "model/library_kinds.h"
 #include "report/text/header.h"
 
 namespace stepcheck {
@@ -48,7 +50,7 @@ void add_app_properties(std::vector<Property>& properties, const App& app) {
 
 std::string rank_value(const NodeClass& node, int position) {
     const Rank& rank = node.ranks[position];
-    const std::vector<int> gcds = node.gcds_of(position);
+    const std::vector<int> gcds = rank.sighting ? node.used_by(position) : node.gcds_of(position);
     std::string value = strfmt("CPUs {}, {}", rank.cpus, gcds.empty() ? "no GPU" : "GCD " + join_numbers(gcds));
     return rank.team ? value + ", " + counted(rank.team->size, "thread") : value;
 }
@@ -76,6 +78,12 @@ std::vector<Property> software_properties(const NodeClass& node) {
     }
     for (const auto& [name, value] : node.variables) {
         if (name != "LOADEDMODULES") properties.push_back({Section::variable, name, value.empty() ? "''" : value});
+    }
+    if (node.ranks.front().sighting) {
+        for (const Role role : shown_roles) {
+            if (const auto paths = loaded_libraries(node, role); !paths.empty())
+                properties.push_back({Section::library, to_string(role), join(paths, ", ")});
+        }
     }
     if (node.app) add_app_properties(properties, *node.app);
     return properties;

@@ -10,6 +10,7 @@ struct Report {
     const Run& run;
     const Assessment& assessment;
     bool shows_trace = false;
+    std::vector<Report> other_steps{};  ///< Those of a watched job that ran beside or before this one.
 };
 
 /// One rank on one host.

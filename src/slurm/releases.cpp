@@ -22,6 +22,8 @@ bool inherits_cpus_per_task(const Version& slurm) { return slurm < Version{22, 5
 
 bool has_task_sharing(const Version& slurm) { return slurm >= Version{23, 11, 4}; }
 
+bool has_no_vni(const Version& slurm) { return slurm >= Version{23, 2}; }
+
 std::optional<int> tres_cpus(const Environment& variables) { return tres_count(variables, is_cpu_entry); }
 
 std::string with_tres_cpus(std::string_view list, int count) {

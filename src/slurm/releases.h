@@ -18,6 +18,9 @@ bool inherits_cpus_per_task(const Version& slurm);
 /// Whether srun has --gres-flags=allow-task-sharing.
 bool has_task_sharing(const Version& slurm);
 
+/// Whether srun has --network=no_vni.
+bool has_no_vni(const Version& slurm);
+
 /// The CPUs in SLURM_TRES_PER_TASK.
 std::optional<int> tres_cpus(const Environment& variables);
 

@@ -66,7 +66,7 @@ std::optional<bool> is_on_job_nodes(const Environment& environment, const std::s
     if (is_under_slurmd(environment)) return true;
     if (!environment.has("SLURM_JOB_NODELIST")) return std::nullopt;
     const Fact<std::vector<std::string>> nodes = expand_host_list(environment.text("SLURM_JOB_NODELIST"));
-    return nodes && (has(*nodes, host) || has(*nodes, host.substr(0, host.find('.'))));
+    return nodes && (has(*nodes, host) || has(*nodes, short_host_name(host)));
 }
 
 Allocation allocation_in(const Environment& environment) {

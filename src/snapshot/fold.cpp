@@ -73,6 +73,8 @@ void Folder::absorb(Host& host, const Host& other) {
         host.ranks.insert(host.ranks.begin() + at, other.ranks[i]);
         host.launcher_ranks.insert(host.launcher_ranks.begin() + at,
                                    other.launcher_ranks.empty() ? other.ranks[i] : other.launcher_ranks[i]);
+        if (host.activity && other.activity)
+            host.activity->ranks.insert(host.activity->ranks.begin() + at, other.activity->ranks[i]);
         if (!host.thread_cpus.empty()) {
             host.thread_cpus.insert(host.thread_cpus.begin() + at,
                                     other.thread_cpus.empty() ? std::vector<int>{} : other.thread_cpus[i]);

@@ -3,8 +3,10 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/fact.h"
 #include "base/format.h"
 #include "base/host_list.h"
+#include "model/activity.h"
 
 namespace stepcheck {
 namespace {
@@ -50,6 +52,35 @@ void validate_hardware(const Hardware& hardware) {
     }
 }
 
+void validate_sighting(const Rank& rank, const Hardware& hardware, Origin origin) {
+    if (rank.sighting.has_value() != (origin == Origin::observed))
+        throw InputError("a rank has a sighting exactly if the origin is 'observed'");
+    if (!rank.sighting) return;
+    for (const int gcd : or_empty(rank.sighting->gpus).touched()) require_index(gcd, hardware.gpus, "a GCD in use");
+}
+
+void validate_activity(const Activity& activity, const Layout& layout, const Hardware& hardware) {
+    constexpr int most_percent = 100 * most_threads / 16;
+    constexpr int most_mib = 1 << 24;
+    require_range(count_of(activity.ranks), count_of(layout.ranks), count_of(layout.ranks),
+                  "the number of watched ranks");
+    require_range(count_of(activity.gpus), 0, most_devices, "the number of watched GPUs");
+    if (!(activity.seconds >= 0 && activity.seconds < 1e9))
+        throw InputError("the time that was watched is out of range");
+    for (const RankFigures& rank : activity.ranks) {
+        for (const int figure : {rank.workers, rank.busy_threads.value_or(0), rank.cpu_percent, rank.workers_percent,
+                                 rank.wait_percent, rank.wait_percent_ever})
+            require_range(figure, 0, most_percent, "a figure of a rank");
+    }
+    for (const GpuFigures& gpu : activity.gpus) {
+        require_index(gpu.gcd, hardware.gpus, "a watched GCD");
+        for (const std::optional<int>& mib : {gpu.used_mib, gpu.total_mib})
+            require_range(mib.value_or(0), 0, most_mib, "a GPU's memory");
+        for (const int figure : flattened<int>({gpu.loads, {gpu.load_percent.value_or(0), gpu.watts.value_or(0)}}))
+            require_range(figure, 0, most_percent, "a GPU's load or power");
+    }
+}
+
 void validate_layout(const Layout& layout, const Snapshot& snapshot) {
     require_index(layout.hardware, snapshot.hardware, "a layout's hardware");
     require_index(layout.software, snapshot.software, "a layout's software");
@@ -63,6 +94,7 @@ void validate_layout(const Layout& layout, const Snapshot& snapshot) {
     for (const Rank& rank : layout.ranks) {
         for (const int gcd : rank.denied_gcds)
             require_index(gcd, snapshot.hardware[layout.hardware].gpus, "a denied GCD");
+        validate_sighting(rank, snapshot.hardware[layout.hardware], snapshot.origin);
         if (rank.devices) require_range(count_of(*rank.devices), 0, most_devices, "the number of GPUs of a rank");
         for (const int number : {rank.local_id, rank.local_rank.value_or(0)})
             require_range(number, 0, std::numeric_limits<int>::max(), "a local rank");
@@ -82,6 +114,9 @@ void validate_host(const Host& host, const Snapshot& snapshot) {
     require_empty_or_sized(host.thread_cpus, host.ranks.size(), "thread_cpus");
     require_empty_or_sized(host.gpu_uuids, gpus, "gpu_uuids");
     require_empty_or_sized(host.gpu_used_mib, gpus, "gpu_used_mib");
+    if (host.activity.has_value() != (snapshot.origin == Origin::observed))
+        throw InputError("a host has an activity exactly if the origin is 'observed'");
+    if (host.activity) validate_activity(*host.activity, layout, snapshot.hardware[layout.hardware]);
 }
 
 void validate_transfer(const Transfer& transfer) {
@@ -96,6 +131,8 @@ void validate_transfer(const Transfer& transfer) {
 }  // namespace
 
 void validate_snapshot(const Snapshot& snapshot) {
+    if (snapshot.step.watch.has_value() != (snapshot.origin == Origin::observed))
+        throw InputError("a step has a watch exactly if the origin is 'observed'");
     require_range(snapshot.step.size, 0, most_ranks, "the number of ranks");
     require_range(snapshot.step.nodes, 0, max_hosts, "the number of nodes");
     require_range(count_of(snapshot.hosts), 1, max_hosts, "the number of hosts");

@@ -53,7 +53,7 @@ void refuse_contradictions(const TomlTable& table, const Aim& aim) {
 Aim read_aim(const TomlTable& table) {
     table.allow_only({"nodes", "ranks", "ranks_per_gpu", "gpus_per_rank", "cores", "threads", "nearest", "one_package",
                       "gpus_in_rank_order", "spares_first_cores", "consecutive_ranks", "local_rank_device", "rocm_path",
-                      "gpu_aware", "in_image", "under_torchrun", "without", "question"});
+                      "gpu_aware", "in_image", "under_torchrun", "watched", "without", "question"});
     Aim aim;
     aim.nodes = bounded_number(table, "nodes").value_or(1);
     aim.ranks = bounded_number(table, "ranks");
@@ -70,6 +70,7 @@ Aim read_aim(const TomlTable& table) {
     aim.rocm_path = table.flag("rocm_path").value_or(false);
     aim.gpu_aware = table.flag("gpu_aware").value_or(false);
     aim.in_image = table.flag("in_image").value_or(false);
+    aim.watched = table.flag("watched").value_or(false);
     aim.under_torchrun = table.flag("under_torchrun").value_or(false);
     if (const auto without = table.table("without")) aim.without = read_banned_findings(*without);
     if (const auto question = table.table("question")) aim.question = read_question(*question);

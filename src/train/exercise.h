@@ -34,6 +34,7 @@ struct Aim {
     bool gpu_aware = false;
     bool in_image = false;
     bool under_torchrun = false;
+    bool watched = false;                        ///< The snapshot is of the program itself.
     std::map<std::string, std::string> without;  ///< Ids of findings, each with the goal in words.
     std::optional<Question> question;
 

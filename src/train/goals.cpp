@@ -62,6 +62,11 @@ std::vector<Goal> goals_of(const Aim& aim) {
         goals.push_back({strfmt("the step has at least {} nodes", aim.nodes),
                          [&aim](const Attempt& attempt) { return judge_node_count(aim.nodes, attempt.run); }});
     }
+    if (aim.watched) {
+        goals.push_back({"the program itself was watched", [](const Attempt& attempt) -> Shortfall {
+                             return attempt.run.is_observed() ? "" : "this is a step that ran in its place";
+                         }});
+    }
     if (aim.under_torchrun) {
         goals.push_back({"torchrun starts the ranks", [](const Attempt& attempt) -> Shortfall {
                              return attempt.run.step.launcher == Launcher::torchrun ? "" : "it does not";

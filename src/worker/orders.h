@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fact.h"
 #include "model/rank.h"
 
 namespace stepcheck {
@@ -27,6 +28,31 @@ struct SmiGpu {
     std::string serial{};
     int used_mib = -1;
     STEPCHECK_RECORD(SmiGpu, pci, partition, serial, used_mib)
+};
+
+/// What a GPU does at one moment, with all processes on it.
+struct GpuReading {
+    std::optional<int> load_percent{};
+    std::optional<int> used_mib{};
+    std::optional<int> total_mib{};
+    std::optional<int> watts{};
+    STEPCHECK_RECORD(GpuReading, load_percent, used_mib, total_mib, watts)
+};
+
+struct NvmlProcess {
+    int id = 0;
+    int mib = 0;
+    STEPCHECK_RECORD(NvmlProcess, id, mib)
+};
+
+struct NvmlGpu {
+    PciAddress pci;
+    std::string model{};
+    std::string uuid{};
+    int minor = -1;
+    GpuReading reading{};
+    Fact<std::vector<NvmlProcess>> processes = not_probed();  ///< Those that have a context on it.
+    STEPCHECK_RECORD(NvmlGpu, pci, model, uuid, minor, reading, processes)
 };
 
 }  // namespace stepcheck

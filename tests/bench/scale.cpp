@@ -8,11 +8,15 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "gather/answers.h"
 #include "os/child.h"
 #include "os/files.h"
 #include "report/html/page.h"
 #include "snapshot/snapshot_file.h"
+#include "snapshot/wire.h"
 #include "support/simulation.h"
+#include "support/watched.h"
+#include "watch/launches.h"
 
 namespace stepcheck::test {
 namespace {
@@ -111,6 +115,30 @@ void run_case(Output& out, const Case& run) {
     }
 }
 
+/// The login node's part in `watch`. Each node answers several times, as in a long run.
+void run_watched_case(Output& out) {
+    Child login = Child::fork([&](Channel& parent) {
+        AnswerReader reader;
+        for (int answer = 0; answer < 3 * frontier_nodes; ++answer)
+            reader.take(answer_of_node(answer % frontier_nodes, frontier_nodes));
+        const double start = cpu_seconds();
+        LaunchFolder folder;
+        for (const auto& [task, answer] : reader.answers())
+            folder.add(unpack_snapshot(answer.snapshots.at(0)), nullptr);
+        const Snapshot job = std::move(folder).finish().at(0);
+        const Run run = derive_run(job);
+        Output table;
+        write_table(table, {run, judge(run)});
+        rusage usage{};
+        ::getrusage(RUSAGE_SELF, &usage);
+        parent.send({strfmt("watched: the table has {} lines, and takes {:.1f} s and {:.0f} MB",
+                            split(trim(table.text()), '\n').size(), cpu_seconds() - start,
+                            static_cast<double>(usage.ru_maxrss) * 1024 / 1e6)});
+    });
+    out.line(login.channel().receive().value_or(Message{}).at(0));
+    out.flush();
+}
+
 }  // namespace
 }  // namespace stepcheck::test
 
@@ -125,6 +153,7 @@ int main(int argc, char** argv) try {
     }
     Output out = output_to(STDOUT_FILENO, Environment());
     out.line(strfmt("Simulated: {} nodes of 8 ranks. CPU time and peak memory of rank 0.", frontier_nodes));
+    run_watched_case(out);
     for (const Case& run :
          {Case{"healthy", [](int, Snapshot&) {}}, Case{"healthy, with each thread's CPU", add_instants},
           Case{"20 odd nodes", make_odd_nodes}, Case{"every node differs", make_unique_node}}) {

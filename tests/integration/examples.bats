@@ -28,7 +28,7 @@ provide_files() {
             complaints=$(grep -v 'srun: error: .*: task 0: Exited with exit code 1' <<<"$stderr" |
                 grep -E '^stepcheck: |error|not found' || true)
             [ "$status" -le 1 ] && [ -z "$complaints" ] || fail_test "failed: $example"
-            [[ -n $output || ($status == 0 && $example == *" > "*) ]] || fail_test "printed nothing: $example"
+            [[ -n $output || ($status == 0 && $example == *" > "*) || $stderr == *"ended with status 0"* ]] || fail_test "printed nothing: $example"
         done
     done
 }

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "check/binding/crowding.h"
 #include "check/check.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
@@ -85,6 +86,8 @@ bool competes(const NodeClass& node, const Crowd& crowd, bool cores_idle, bool n
 
 Verdict cores_shared(const Run& run, const NodeClass& node) {
     std::vector<Crowd> crowds = find_crowds(node);
+    if (run.is_observed())
+        return judge_crowding(node, mapped(crowds, [](const Crowd& crowd) { return sorted_set(crowd.ranks); }));
     if (crowds.empty()) return Passed{};
     const Resources& resources = node.resources;
     const int idle = core_count(node.hardware, resources.cpus - whole_cores(node.hardware, cpus_in_use(node)));

@@ -26,7 +26,7 @@ Verdict judge_distance(const Run& run, const NodeClass& node, Distance wrong) {
         if (const auto gap = node.gap_in_gpus()) return *gap;
         // A rank that is unbound, or has no GPU, has a finding of its own.
         const std::vector<int> judged = ranks_where(
-            node, [&](int i) { return !node.gcds_of(i).empty() && reach_of(node, i) != Distance::unbound; });
+            node, [&](int i) { return !node.used_by(i).empty() && reach_of(node, i) != Distance::unbound; });
         if (any(judged, [&](int i) { return !reach_of(node, i); })) return NotChecked{"the place of a GPU is unknown"};
         return judged.empty() ? Verdict{NotApplicable{}} : Passed{};
     }

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "check/binding/crowding.h"
 #include "check/needs.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
@@ -33,6 +34,8 @@ Verdict threads_on_siblings(const Run& run, const NodeClass& node) {
 }
 
 Verdict threads_exceed_cpus(const Run& run, const NodeClass& node) {
+    if (run.is_observed())
+        return judge_crowding(node, mapped(numbers_below(count_of(node.ranks)), [](int i) { return std::vector{i}; }));
     const std::vector<int> ranks = ranks_where(
         node, [&](int i) { return node.ranks[i].team && node.ranks[i].team->size > node.ranks[i].cpus.size(); });
     if (ranks.empty()) return threads_on_siblings(run, node);

@@ -2,14 +2,19 @@
 
 #include <map>
 
+#include "base/fact.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/needs.h"
+#include "derive/activity.h"
 #include "derive/device_use.h"
 #include "derive/resources.h"
 #include "derive/terms.h"
+#include "fix/action.h"
+#include "model/library_kinds.h"
 #include "model/mpi_kinds.h"
+#include "model/rank.h"
 #include "slurm/job_request.h"
 #include "slurm/releases.h"
 #include "slurm/variables.h"
@@ -42,7 +47,7 @@ std::optional<Finding> idle_beside_shared(const NodeClass& node, GpusOf gpus_of,
         if (finding.evidence.empty()) finding.evidence.push_back(sharers_words(node, gcds, ranks));
     }
     if (finding.ranks.empty()) return std::nullopt;
-    seen = sorted_set(seen);
+    seen = sorted_set(flattened<int>({seen, gcds_otherwise_busy(node)}));
     const std::vector<int> idle = without(node.resources.gcds, seen);
     // Slurm may give a count of the job's GPUs where nothing says which they are.
     const int count =
@@ -51,6 +56,11 @@ std::optional<Finding> idle_beside_shared(const NodeClass& node, GpusOf gpus_of,
     if (count <= 0) return std::nullopt;
     finding.summary = strfmt("no rank {} {} of the job's {} GPUs on a node, while others are shared", verb, count,
                              count + count_of(seen));
+    if (node.ranks.front().sighting && finding.ranks.size() == node.ranks.size() &&
+        ranks_by_gpus(node, gpus_of).size() == 1 && node.used_by(0).size() == 1) {
+        finding.summary = strfmt("all {} ranks of a node use one GPU, and {} done nothing", node.ranks.size(),
+                                 counted(count, "GPU") + agree(count, " has", " have"));
+    }
     if (!idle.empty()) finding.evidence.push_back(strfmt("no rank {} {}", verb, gcd_words(node.hardware, idle)));
     finding.rebinding = Rebinding{};
     return finding;
@@ -63,10 +73,38 @@ Finding by_choice_of_device(Finding finding, const NodeClass& node) {
     return finding;
 }
 
-Verdict gpu_idle(const Run& /*run*/, const NodeClass& node) {
-    if (const auto unseen = idle_beside_shared(node, &NodeClass::gcds_of, "sees")) return *unseen;
+/// The program's call that takes the GPU of the local rank.
+std::string choosing_call(const NodeClass& node) {
+    if (!loaded_libraries(node, Role::torch).empty()) return "torch.cuda.set_device(local_rank)";
+    return node.hardware.is_nvidias() ? "cudaSetDevice(local_rank)" : "hipSetDevice(local_rank)";
+}
+
+/// Where the ranks were seen to choose badly among the GPUs in sight, the program can mend that.
+Finding with_programs_part(Finding finding, const Run& run, const NodeClass& node) {
+    if (!run.is_observed() || !node.use.devices[finding.ranks.front()]) return by_choice_of_device(finding, node);
+    if (node.use.rule == DeviceRule::local_rank && !node.use.is_irregular) {
+        const std::optional<int> first = node.ranks.front().local_rank;
+        if (!first || any(node.ranks, [&](const Rank& rank) { return rank.local_rank != first; }))
+            return by_choice_of_device(finding, node);
+        finding.evidence.push_back(strfmt("LOCAL_RANK is {} in all ranks of a node", *first));
+        finding.actions = {{Verb::remark, "set LOCAL_RANK in each task, and not once in the job script"}};
+        finding.rebinding.reset();
+        return finding;
+    }
+    const std::string advice = strfmt("call {} before the program first uses a GPU", choosing_call(node));
+    finding.evidence.push_back(node.use.is_irregular ? device_rule_words(node.use)
+                                                     : "the program never chooses a device, or always the first");
+    finding.actions = {{Verb::remark, advice}};
+    finding.rebinding =
+        node.use.is_irregular || run.is_spawned() ? std::nullopt : std::optional(Rebinding{.other_way = advice});
+    return finding;
+}
+
+Verdict gpu_idle(const Run& run, const NodeClass& node) {
+    const auto unseen = run.is_observed() ? std::nullopt : idle_beside_shared(node, &NodeClass::gcds_of, "sees");
+    if (unseen) return *unseen;
     if (const auto unused = idle_beside_shared(node, &NodeClass::used_by, "uses"))
-        return by_choice_of_device(*unused, node);
+        return with_programs_part(*unused, run, node);
     return Passed{};
 }
 
@@ -85,9 +123,38 @@ std::optional<int> gpus_that_suffice(const Run& run) {
     return most;
 }
 
+/// A GPU is unused only once the program has had the time to come to it.
+Verdict unused_so_far(const Run& run, const NodeClass& node, int asked) {
+    const std::vector<int> used = gcds_otherwise_busy(node);
+    if (count_of(used) >= asked || idle_beside_shared(node, &NodeClass::used_by, "")) return Passed{};
+    if (age_of(node) < start_up_seconds && run.step.watch->exit_status != 0)
+        return NotChecked{strfmt("a GPU counts as unused after {} min", start_up_seconds / 60)};
+    const bool came_with_node = node.resources.whole_node && !run.step.variables.has("SLURM_GPUS_PER_NODE") &&
+                                !run.step.variables.has("SLURM_GPUS");
+    const std::vector<int> everyone = numbers_below(count_of(node.ranks));
+    const std::vector<int> without_gpu = ranks_where(node, [&](int i) { return node.used_by(i).empty(); });
+    Finding finding{.severity = came_with_node ? Severity::note : Severity::warning,
+                    .summary = strfmt("the job pays for {} on a node, and has used {}", counted(asked, "GPU"),
+                                      used.empty() ? "none" : std::to_string(used.size())),
+                    .ranks = without_gpu.empty() ? everyone : without_gpu};
+    if (const std::vector<int> idle = without(node.resources.gcds, used); !idle.empty())
+        finding.evidence.push_back(strfmt("no process has a queue or memory on {}", gcd_words(node.hardware, idle)));
+    std::string advice = strfmt("start one rank for each GPU, {} on a node, or ask for fewer GPUs", asked);
+    if (!without_gpu.empty()) {
+        const bool has_runtime = or_empty(node.ranks[without_gpu.front()].sighting->gpus).has_runtime;
+        finding.evidence.push_back(strfmt(
+            "{} {} not {}", numbered("rank", node.numbers_of(without_gpu)), agree(without_gpu.size(), "has", "have"),
+            has_runtime ? "run anything on a GPU" : "started " + to_string(terms_of(node.hardware).runtime)));
+        advice = "check that the program is built for GPUs and is told to use them, or ask for fewer GPUs";
+    }
+    finding.actions = {{Verb::remark, advice}};
+    return finding;
+}
+
 Verdict gpu_unused(const Run& run, const NodeClass& node) {
     const int asked = std::min(node.layout.allocation.gpu_count.value_or(0), count_of(node.hardware.gpus));
-    if (asked == 0 || !node.sees_gpus()) return NotApplicable{};
+    if (run.is_observed() && asked > 0) return unused_so_far(run, node, asked);
+    if (asked == 0 || node.hardware.gpus.size() == 1 || !node.sees_gpus()) return NotApplicable{};
     const std::vector<int> everyone = numbers_below(count_of(node.ranks));
     const std::vector<int> used = sorted_set(flattened(mapped(everyone, [&](int i) { return node.used_by(i); })));
     const bool is_whole = node.resources.whole_node;
@@ -115,7 +182,7 @@ Verdict gpu_unused(const Run& run, const NodeClass& node) {
     return finding;
 }
 
-Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
+Verdict gpu_shared_unevenly(const Run& run, const NodeClass& node) {
     const auto groups = ranks_by_gpus(node, &NodeClass::used_by);
     if (groups.empty() || any(groups, [](const auto& group) { return group.first.size() > 1; })) return NotApplicable{};
     const auto [least, most] =
@@ -129,7 +196,25 @@ Verdict gpu_shared_unevenly(const Run& /*run*/, const NodeClass& node) {
     for (const auto& [gcds, ranks] : groups) {
         if (ranks.size() > least->second.size() + 1) append(finding.ranks, ranks);
     }
-    return by_choice_of_device(finding, node);
+    return with_programs_part(finding, run, node);
+}
+
+Verdict gpu_stray_context(const Run& /*run*/, const NodeClass& node) {
+    const auto strays_of = [&](int i) { return or_empty(node.ranks[i].sighting->gpus).stray; };
+    // One process may well keep a little on a second GPU, and ranks that copy to their neighbours each have another.
+    const auto on_first = [&](int i) {
+        return strays_of(i).size() == 1 && strays_of(i).front() == node.gcds_of(i).front();
+    };
+    const std::vector<int> ranks = ranks_where(node, on_first);
+    if (ranks.size() * 2 < node.ranks.size()) return Passed{};
+    return Finding{.severity = Severity::note,
+                   .summary = strfmt("{} also {} a little memory on device 0", share_of_ranks(node, ranks),
+                                     agree(ranks.size(), "holds", "hold")),
+                   .evidence = {strfmt("rank {} works on {}, and has a queue on {} too", node.number_of(ranks.front()),
+                                       gcd_words(node.hardware, node.used_by(ranks.front())),
+                                       gcd_words(node.hardware, strays_of(ranks.front())))},
+                   .actions = {{Verb::remark, strfmt("call {} before anything else uses a GPU", choosing_call(node))}},
+                   .ranks = ranks};
 }
 
 /// What in this job passes GPU memory between the processes of a node, or "".
@@ -181,13 +266,14 @@ std::vector<Check> gpu_sharing_checks() {
          {"visible-devices-stacked", "visible-devices-invalid", "local-rank-wrong"}},
         {"gpu-unused",
          gpu_unused,
-         {binding, probing, several_gpus, all_ranks, topology, seen_gpus},
+         {binding, probing, a_gpu, all_ranks, topology, seen_gpus},
          {"visible-devices-stacked", "visible-devices-invalid", "gpu-none-visible", "local-rank-wrong", "srun-missing",
           "torchrun-repeated"}},
         {"gpu-shared-unevenly",
          gpu_shared_unevenly,
          {binding, several_gpus, several_ranks, all_ranks, topology, seen_gpus},
          {"gpu-idle"}},
+        {"gpu-stray-context", gpu_stray_context, {watching, several_gpus, several_ranks, seen_gpus}},
         {"gpu-ipc-blocked", gpu_ipc_blocked, {binding, several_gpus, several_ranks}},
     };
 }

@@ -4,7 +4,9 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/path.h"
 #include "check/check.h"
+#include "derive/activity.h"
 #include "derive/gfx.h"
 #include "derive/software.h"
 #include "derive/transfers.h"
@@ -60,8 +62,24 @@ bool add_gtl_remedy(Finding& finding, const Run& run, const NodeClass& node) {
     return true;
 }
 
+/// The program still runs, so it has not called MPI_Init, and perhaps it never will.
+Verdict gtl_not_loaded(const Run& run, const NodeClass& node) {
+    const std::vector<std::string> libraries = loaded_libraries(node, Role::mpi);
+    const std::string* const cray =
+        find_where(libraries, [](const std::string& path) { return mpi_file_kind(path) == MpiFile::cray; });
+    if (cray == nullptr) return NotApplicable{};
+    if (!loaded_libraries(node, Role::gtl).empty()) return Passed{};
+    Finding finding{
+        .summary = "GPU support is requested of Cray MPICH, and its GTL library is not loaded",
+        .evidence = {strfmt("the program has loaded {} with MPICH_GPU_SUPPORT_ENABLED=1, so MPI_Init will abort",
+                            base_name(*cray))}};
+    add_gtl_remedy(finding, run, node);
+    return finding;
+}
+
 Verdict gtl_not_linked(const Run& run, const NodeClass& node) {
     if (!cray_gpu_support_is_on(node.variables)) return NotApplicable{};
+    if (run.is_observed()) return gtl_not_loaded(run, node);
     const GpuSupport support = gpu_support(node);
     if (!support.is_cray()) return NotApplicable{};
     const MpiSetup& setup = node.mpi;

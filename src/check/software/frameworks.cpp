@@ -4,7 +4,9 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "derive/activity.h"
 #include "derive/software.h"
+#include "model/library_kinds.h"
 
 namespace stepcheck {
 namespace {
@@ -125,6 +127,7 @@ Severity rccl_severity(const NodeClass& node) {
 Verdict rccl_plugin_missing(const Run& run, const NodeClass& node) {
     const std::optional<RcclNetwork>& network = node.frameworks.rccl;
     if (!network || !network->has_slingshot || !spans_nodes(run, node)) return NotApplicable{};
+    if (run.is_observed() && loaded_libraries(node, Role::rccl).empty()) return NotApplicable{};
     if (!network->plugin.empty() && network->plugin_lacks.empty()) return Passed{};
     Finding finding{.severity = rccl_severity(node), .summary = "RCCL will use TCP between nodes instead of Slingshot"};
     if (!network->other_plugin.empty()) {

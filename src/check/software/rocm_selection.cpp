@@ -1,11 +1,14 @@
 // One host, on which the environment or a program leads to more than one ROCm.
 
+#include "base/fact.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "check/software/rocm_fixes.h"
+#include "derive/activity.h"
 #include "derive/software.h"
+#include "derive/terms.h"
 #include "model/library_kinds.h"
 
 namespace stepcheck {
@@ -49,7 +52,23 @@ Fix unmixing(const NodeClass& node, const RocmPart& lead, const std::vector<Rocm
     return {{Verb::prepend, "LD_LIBRARY_PATH", directory_name(lead.path)}};
 }
 
-Verdict rocm_mixed(const Run& /*run*/, const NodeClass& node) {
+Verdict two_runtimes_loaded(const NodeClass& node) {
+    const auto runtimes_of = [&](int i) {
+        return libraries_for(Role::hip, or_empty(node.ranks[i].sighting->libraries));
+    };
+    const std::vector<int> ranks = ranks_where(node, [&](int i) { return runtimes_of(i).size() > 1; });
+    if (ranks.empty()) return loaded_libraries(node, Role::hip).empty() ? Verdict{NotApplicable{}} : Passed{};
+    return Finding{.summary = strfmt("{} {} loaded two HIP runtimes", share_of_ranks(node, ranks),
+                                     agree(ranks.size(), "has", "have")),
+                   .evidence = runtimes_of(ranks.front()),
+                   .actions = {{Verb::remark,
+                                "build all parts of the program with one ROCm; 'stepcheck doctor --app PROGRAM' shows "
+                                "which part loads which"}},
+                   .ranks = ranks};
+}
+
+Verdict rocm_mixed(const Run& run, const NodeClass& node) {
+    if (run.is_observed()) return two_runtimes_loaded(node);
     const std::vector<RocmPart>& parts = node.rocm.parts;
     if (parts.empty() || node.software.side == Side::login) return NotApplicable{};
     const RocmPart& lead = leading_part(parts);

@@ -50,7 +50,7 @@ int run_exec(const Invocation& invocation) {
     const auto on_child = std::signal(SIGCHLD, SIG_DFL);
     const Target self{invocation.environment};
     const Task task = read_task(self);
-    const Seconds timeout = chosen_timeout(invocation).value_or(Seconds{20});
+    const Seconds timeout = invocation.seconds("timeout").value_or(Seconds{20});
     const PlaceRequest wanted{read_request(invocation), task,
                               chosen_site(invocation, Deadline::after(timeout), task.rank == 0), timeout,
                               [&](const std::string& text) { invocation.warn(text); }};

@@ -81,9 +81,9 @@ int explain_log(Output& out, const Invocation& invocation, const std::vector<Sig
     const std::string name = path == "-" ? "standard input" : path;
     LogScan scan = scan_named_log(path, name, signatures);
     const Mask mask = own_mask(invocation.environment);
-    for (Sighting& sighting : scan.sightings) {
-        mask.apply(sighting.first_text);
-        mask.apply(sighting.kept);
+    for (Hit& hit : scan.hits) {
+        mask.apply(hit.first_text);
+        mask.apply(hit.kept);
     }
     LogReport report{name, scan.lines, diagnose(scan, snapshot ? &*snapshot : nullptr, ignored)};
     mask.apply(report.name);

@@ -57,7 +57,10 @@ int check_exercise(const Invocation& invocation, const StepOptions& options, con
     };
     if (const std::optional<std::string> path = invocation.text("from")) {
         Snapshot snapshot = load_snapshot(*path);
-        if (snapshot.origin != Origin::probed)
+        if (snapshot.origin == Origin::observed && !exercise.aim.watched)
+            throw InputError(strfmt("{}: it was made by 'watch', and exercise {} takes a step of 'stepcheck --save'",
+                                    *path, exercise.number));
+        if (snapshot.origin == Origin::shell || snapshot.origin == Origin::planned)
             throw InputError(strfmt("{}: it was made by '{}', and is not of a step", *path,
                                     snapshot.origin == Origin::shell ? "doctor" : "plan"));
         if (invocation.has("site")) snapshot.site = chosen_site(invocation);

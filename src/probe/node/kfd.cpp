@@ -25,15 +25,6 @@ private:
     std::string text_;
 };
 
-std::vector<int> numbered_entries(const Target& target, const std::string& directory, std::string_view prefix = "") {
-    std::vector<int> numbers;
-    for (const std::string& name : target.list(directory)) {
-        if (!name.starts_with(prefix)) continue;
-        if (const std::optional<int> number = to_int(name.substr(prefix.size()))) numbers.push_back(*number);
-    }
-    return sorted_set(numbers);
-}
-
 KfdGpu gpu_from(const Properties& properties) {
     const auto location = static_cast<unsigned>(properties.wide("location_id"));
     KfdGpu gpu;
@@ -51,7 +42,7 @@ KfdGpu gpu_from(const Properties& properties) {
 void read_links(const Target& target, KfdGpu& gpu, const std::string& directory,
                 const std::map<int, int>& gcd_of_node) {
     constexpr int xgmi = 11;
-    for (const int index : numbered_entries(target, directory)) {
+    for (const int index : numbered_entries(target.outside(directory))) {
         const Fact<std::string> text = target.read(strfmt("{}/{}/properties", directory, index));
         if (!text) continue;
         const Properties link(*text);
@@ -68,7 +59,7 @@ void read_links(const Target& target, KfdGpu& gpu, const std::string& directory,
 /// A render node of the amdgpu driver. Those of further partitions hang off a platform device, and follow the first.
 std::vector<KfdGpu> read_render_nodes(const Target& target) {
     std::vector<KfdGpu> nodes;
-    for (const int minor : numbered_entries(target, "/sys/class/drm", "renderD")) {
+    for (const int minor : numbered_entries(target.outside("/sys/class/drm"), "renderD")) {
         const std::string device = target.real_path(strfmt("/sys/class/drm/renderD{}/device", minor)).value_or("");
         const auto hex_value = [&](const char* file) {
             return to_unsigned(replace_all(target.value(device + file).value_or(""), "0x", ""), 16).value_or(0);
@@ -96,12 +87,13 @@ std::vector<KfdGpu> read_render_nodes(const Target& target) {
 std::vector<KfdGpu> read_kfd_gpus(const Target& target, const std::string& directory) {
     std::vector<KfdGpu> gpus;
     std::map<int, int> gcd_of_node;
-    for (const int node : numbered_entries(target, directory + "/nodes")) {
+    for (const int node : numbered_entries(target.outside(directory + "/nodes"))) {
         // Only GPU nodes are ever denied.
         const Fact<std::string> text = target.read(strfmt("{}/nodes/{}/properties", directory, node));
         if (text && Properties(*text).wide("simd_count") == 0) continue;
         gcd_of_node[node] = count_of(gpus);
         gpus.push_back(text ? gpu_from(Properties(*text)) : KfdGpu{});
+        gpus.back().node = node;
     }
     for (const auto& [node, gcd] : gcd_of_node) {
         if (gpus[gcd].readable)

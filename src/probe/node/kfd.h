@@ -28,8 +28,9 @@ struct KfdGpu {
     std::uint64_t unique_id = 0;
     int cpu_node = -1;  ///< The NUMA domain that it is attached to.
     std::vector<KfdLink> xgmi;
+    int node = -1;  ///< Its number among all of the topology's nodes.
     STEPCHECK_RECORD(KfdGpu, readable, location, device_id, gfx_version, has_sramecc, render_minor, unique_id, cpu_node,
-                     xgmi)
+                     xgmi, node)
 };
 
 inline constexpr const char* kfd_topology_directory = "/sys/class/kfd/kfd/topology";

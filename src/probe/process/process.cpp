@@ -71,11 +71,11 @@ DeviceAccess read_device_access(const Target& target) {
     return access;
 }
 
-Rank read_own_rank(const Target& target, const CpuSet& cpus, const Task& task) {
+Rank read_rank(const Target& target, const CpuSet& cpus, const Task& task) {
     Rank rank;
     rank.local_id = task.local_id;
     rank.cpus = cpus;
-    rank.memory = read_memory_policy();
+    if (target.process == Target::own_process) rank.memory = read_memory_policy();
     rank.variables = rank_variables(target.variables);
     rank.selector = selector_in(target.variables);
     if (const std::optional<int> number = target.variables.number("LOCAL_RANK"); number >= 0) {

@@ -16,8 +16,8 @@ struct DeviceAccess {
 
 DeviceAccess read_device_access(const Target& target);
 
-/// What this process knows of itself without any worker: all of a Rank but what `DeviceAccess` and workers give.
-Rank read_own_rank(const Target& target, const CpuSet& cpus, const Task& task);
+/// What is known of a process without any worker: all of a Rank but what `DeviceAccess` and workers give.
+Rank read_rank(const Target& target, const CpuSet& cpus, const Task& task);
 
 std::string host_name();
 

@@ -70,18 +70,6 @@ void adopt_file(App& app, const Target& target, const std::string& path) {
     app.is_known = !app.linkage->is_static;
 }
 
-void name_key_libraries(App& app) {
-    for (const Library& library : app.linkage->libraries) {
-        const auto offer = [&](std::string& slot, bool matches) {
-            if (matches && slot.empty()) slot = library.path;
-        };
-        offer(app.hip_library, is_hip(library.name));
-        offer(app.mpi_library, mpi_file_kind(library.name) != MpiFile::none);
-        offer(app.gtl_library, is_gtl(library.name));
-        offer(app.rccl_library, is_rccl(library.name));
-    }
-}
-
 bool lies_under(const Target& target, const std::string& real_file, const std::string& directory) {
     const Fact<std::string> real = target.real_path(directory);
     return real && real_file.starts_with(*real + "/");
@@ -131,6 +119,18 @@ App inspect_app(const Target& target, const std::string& path) {
     }
     if (app.linkage) name_key_libraries(app);
     return app;
+}
+
+void name_key_libraries(App& app) {
+    for (const Library& library : app.linkage->libraries) {
+        const auto offer = [&](std::string& slot, bool matches) {
+            if (matches && slot.empty()) slot = library.path;
+        };
+        offer(app.hip_library, is_hip(library.name));
+        offer(app.mpi_library, mpi_file_kind(library.name) != MpiFile::none);
+        offer(app.gtl_library, is_gtl(library.name));
+        offer(app.rccl_library, is_rccl(library.name));
+    }
 }
 
 bool may_load(const Target& target, const App& app, const std::string& path) {

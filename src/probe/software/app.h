@@ -13,6 +13,9 @@ namespace stepcheck {
 /// directory is looked up on PATH. Throws InputError if there is no such file, or it is a damaged ELF file.
 App inspect_app(const Target& target, const std::string& path);
 
+/// Fills in which libraries of its linkage are its HIP, MPI, GTL and RCCL.
+void name_key_libraries(App& app);
+
 /// Whether a worker may load one of the program's libraries, given by its path. Loading runs its code, so it must be
 /// one that the user's own environment or the system provides, and not merely one that the program names.
 bool may_load(const Target& target, const App& app, const std::string& path);

@@ -93,7 +93,7 @@ Software probe_software(const Target& target, const std::optional<App>& app, Ori
         software.scheduler = read_scheduler(target.variables);
         kernel.iommu_translates = iommu_translates_gpu(target);
     }
-    if (app && app->linkage) {
+    if (app && app->linkage && origin != Origin::observed) {
         software.app->device_code = find_device_code(target, *app->linkage, rocm.installs);
         software.app->spares = find_spares(target, *app->linkage, rocm.installs);
         if (!software.app->device_code.empty()) kernel.gpu_sramecc = read_sramecc(target);

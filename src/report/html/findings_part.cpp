@@ -75,7 +75,7 @@ Markup finding_card(const Finding& finding, int number, const std::vector<Sketch
     std::vector<std::string> reasons = finding.evidence;
     for (const Consequence& consequence : finding.consequences) reasons.push_back(to_string(consequence));
     Markup entries = entry("Why", bullet_list(reasons)) + entry("Where", places(finding, sketches));
-    const bool is_edit = has_edits(finding.actions);
+    const bool is_edit = finding.is_told_in_words();
     if (is_edit) entries += entry("Fix", bullet_list(finding.edit));
     if (is_edit ? finding.relaunches() : !finding.fix.empty())
         entries += entry(is_edit ? "Or paste" : "Fix", element("pre", {{"class", "fix"}}, finding.fix));

@@ -4,6 +4,8 @@
 #include "base/format.h"
 #include "report/html/drawing.h"
 #include "report/html/findings_part.h"
+#include "report/html/load_plot.h"
+#include "report/text/activity_view.h"
 #include "report/text/findings_view.h"
 #include "report/text/header.h"
 #include "report/text/mpi_view.h"
@@ -68,6 +70,7 @@ Markup kind_part(const Sketch& sketch, const Report& report) {
     Markup content = element("h2", {}, class_title(node)) + element("p", {{"class", "faint"}}, about);
     content += draw_node(sketch, report.assessment);
     if (sketch.has_ranks) content += as_in_table([&](Output& out) { write_node(out, report, node, nullptr); });
+    if (report.run.is_observed()) content += plot_loads(node);
     if (report.shows_trace) content += as_in_table([&](Output& out) { write_trace(out, node); });
     return element("section", {{"id", sketch.id}}, content);
 }
@@ -108,19 +111,30 @@ Markup launch_part(const Step& step) {
     return titled_section("Launch", element("pre", {{"class", "fix"}}, step.planned_launch));
 }
 
+Markup software_part(const Report& report) {
+    if (report.run.is_observed())
+        return titled_section("Also seen", as_in_table([&](Output& out) { write_observations(out, report.run); }));
+    return titled_section("Software", as_in_table([&](Output& out) { write_software_section(out, report); })) +
+           titled_section("MPI", as_in_table([&](Output& out) { write_mpi_section(out, report); }));
+}
+
+Markup other_steps_part(const Report& report) {
+    Markup tables;
+    for (const Report& other : report.other_steps) tables += as_in_table([&](Output& out) { write_table(out, other); });
+    return titled_section("Other steps", tables);
+}
+
 Markup main_part(const Report& report) {
     const Run& run = report.run;
     std::vector<Sketch> sketches;
     for (const int kind : kinds_to_draw(report))
         sketches.push_back(sketch_node(run, run.classes[kind], report.assessment, strfmt("kind-{}", kind + 1)));
     const Markup kinds = kinds_part(sketches, report);
-    Markup software =
-        titled_section("Software", as_in_table([&](Output& out) { write_software_section(out, report); }));
-    software += titled_section("MPI", as_in_table([&](Output& out) { write_mpi_section(out, report); }));
+    const Markup software = software_part(report);
 
     Markup content = launch_part(run.step) + findings_part(report.assessment, sketches);
     content += run.is_shell() ? software + kinds : kinds + software;
-    return element("main", {}, content + other_checks_part(report.assessment));
+    return element("main", {}, content + other_checks_part(report.assessment) + other_steps_part(report));
 }
 
 }  // namespace

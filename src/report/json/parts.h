@@ -2,6 +2,7 @@
 
 #include "base/json_codec.h"
 #include "check/check.h"
+#include "model/activity.h"
 
 namespace stepcheck {
 
@@ -60,6 +61,13 @@ struct ReportKeys {
     static auto of(const MpiSetup&) {
         return "chosen_by library worker_loads_it is_optional launcher pmi gpu_libraries ucx ucx_modules gtl "
                "gtl_is_preloaded spare_gtl hip_major";
+    }
+    static auto of(const Watch&) { return "is_spawned job exit_status silent_hosts"; }
+    static auto of(const GpuUse&) { return "has_runtime own stray held"; }
+    static auto of(const GpuFigures&) { return "gcd load_percent used_mib total_mib watts loads"; }
+    static auto of(const RankFigures&) {
+        return "process workers busy_threads busy_cpus cpu_percent workers_percent wait_percent wait_percent_ever "
+               "disk_percent gpu_mib";
     }
     static auto of(const Gtl&) { return "path hip_major finds_hip"; }
 };

@@ -1,6 +1,8 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "derive/locality.h"
+#include "derive/observations.h"
+#include "model/activity.h"
 #include "model/uuids.h"
 #include "report/json/parts.h"
 #include "report/text/mpi_view.h"
@@ -65,6 +67,11 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
     }
     if (!node.gpus[i]) json["gpus_unknown"] = node.gpus[i].error().reason;
     json["uses"] = node.used_by(i);
+    if (const std::optional<Sighting>& sighting = rank.sighting) {
+        json["command"] = sighting->command;
+        json["libraries"] = sighting->libraries ? Json(*sighting->libraries) : Json();
+        json["gpu_use"] = sighting->gpus ? shown(*sighting->gpus) : Json();
+    }
     json["variables"] = shown(rank.variables);
     if (with_trace) json["trace"] = trace_json(node.traces[i]);
     const std::string text = json_text(json);
@@ -82,6 +89,7 @@ void write_ranks_json(Output& out, const Report& report) {
         const int task = host.launcher_ranks.empty() ? ref.number() : host.launcher_ranks[ref.position];
         out.raw(strfmt(R"({}{{"rank":{},"launcher_rank":{},"host":{},)", std::exchange(separator, ",\n  "),
                        ref.number(), task, json_text(host.name)));
+        if (host.activity) out.raw(strfmt(R"("figures":{},)", json_text(shown(host.activity->ranks[ref.position]))));
         out.raw(contains(entry->second, "GPU-<") ? restore_uuids(entry->second, ref.node->hardware, host)
                                                  : entry->second);
         out.raw("}");
@@ -112,6 +120,27 @@ void write_list(Output& out, const char* name, const List& list, Encoder encoder
     out.raw("]");
 }
 
+void write_watch_members(Output& out, const Report& report) {
+    Json watch = shown(*report.run.step.watch);
+    watch["silent_hosts"] = report.run.step.watch->silent_hosts;
+watch["observations"] = observations_of(report.run);
+    out.raw(",\n \"watch\":" + json_text(watch));
+    write_list(out, "activity", report.run.snapshot.hosts, [](const Host& host) {
+        const Activity& activity = *host.activity;
+        return Json{{"host", host.name},
+                    {"seconds", activity.seconds},
+                    {"age", activity.age},
+                    {"has_ended", activity.has_ended},
+                    {"gpus", shown(activity.gpus)}};
+    });
+    out.raw(",\n \"other_steps\":[");
+    for (const Report& other : report.other_steps) {
+        if (&other != report.other_steps.data()) out.raw(",");
+        write_json(out, other);
+    }
+    out.raw("]");
+}
+
 }  // namespace
 
 void write_json(Output& out, const Report& report) {
@@ -121,7 +150,7 @@ void write_json(Output& out, const Report& report) {
         out.raw(strfmt(",\n \"{}\":{}", name, json_text(value)));
     };
     out.raw(strfmt("{{\"format\":{}", report_format));
-    const char* const command = run.snapshot.tests_transfers ? "mpi" : "map";
+    const char* const command = run.is_observed() ? "watch" : run.snapshot.tests_transfers ? "mpi" : "map";
     write_member("command", run.is_shell() ? "doctor" : run.is_plan() ? "plan" : command);
     write_member("site", run.site.name);
     write_member("step", shown(run.step));
@@ -138,6 +167,7 @@ void write_json(Output& out, const Report& report) {
     std::vector<const NodeClass*> users(run.snapshot.software.size(), run.classes.data());
     for (const NodeClass& node : run.classes) users[node.layout.software] = &node;
     write_list(out, "software", users, [&](const NodeClass* node) { return software_json(run, *node); });
+    if (run.is_observed()) write_watch_members(out, report);
     out.raw(",\n \"ranks\":[");
     write_ranks_json(out, report);
     out.raw("]}\n");

@@ -21,7 +21,7 @@ std::string whereabouts(const Finding& finding, const Run& run) {
 
 /// A change to the user's own line comes first, and the whole line second. Any other fix is its commands.
 void write_fix(Output& out, const Finding& finding, const Assessment& assessment) {
-    if (!has_edits(finding.actions)) return write_commands(out, "  fix: ", finding.fix);
+    if (!finding.is_told_in_words()) return write_commands(out, "  fix: ", finding.fix);
     const Finding* const first = find_by(assessment.findings, &Finding::actions, finding.actions);
     if (first != &finding) return write_commands(out, "  fix: ", "the same as for " + first->id);
     write_commands(out, "  fix: ", join(finding.edit, "\n"));
@@ -59,7 +59,8 @@ std::string tally_line(const Assessment& assessment) {
     for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
         if (const int count = assessment.count(severity)) parts.push_back(counted(count, to_string(severity)));
     }
-    if (parts.empty()) parts.emplace_back("No findings");
+    if (parts.empty())
+        parts.emplace_back(assessment.passed.empty() && !assessment.not_checked.empty() ? "No verdict" : "No findings");
     parts.push_back(counted(count_of(assessment.passed), "check") + " passed");
     if (!assessment.not_checked.empty()) parts.push_back(strfmt("{} not checked", assessment.not_checked.size()));
     if (!assessment.ignored.empty()) parts.push_back(strfmt("{} ignored", assessment.ignored.size()));

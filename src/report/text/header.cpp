@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/host_list.h"
+#include "report/text/activity_view.h"
 #include "report/text/mpi_view.h"
 #include "report/text/software_view.h"
 
@@ -63,6 +64,12 @@ std::string gpu_summary(const Hardware& hardware) {
 std::vector<std::string> header_lines(const Run& run) {
     const std::string gpus = gpu_summary(run.classes.front().hardware);
     if (run.is_plan()) return {step_summary(run), gpus};
+    if (run.is_observed()) {
+        const Host& host = run.snapshot.hosts.front();
+        const std::optional<Image>& image = run.classes.front().image;
+        return {watch_summary(run), strfmt("Watched for {:.0f} s{}; {}", host.activity->seconds,
+                                           image ? " inside the image " + image->path : "", gpus)};
+    }
     std::vector<std::string> lines{step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
     if (const std::optional<Image>& image = run.classes.front().image)
         lines.insert(lines.begin() + 1, "Inside the image " + image->path);

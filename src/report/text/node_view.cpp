@@ -3,56 +3,13 @@
 #include "base/format.h"
 #include "derive/device_use.h"
 #include "derive/obstacle.h"
-#include "derive/resources.h"
 #include "derive/terms.h"
 #include "plan/replan.h"
+#include "report/text/activity_view.h"
 #include "report/text/header.h"
 
 namespace stepcheck {
 namespace {
-
-using Row = std::vector<Span>;
-
-/// Lists that are too long for a cell get a letter, and are spelled out under the table.
-class Footnotes {
-public:
-    std::string cell(const std::string& list, std::size_t longest = 15) {
-        if (list.size() <= longest) return list;
-        if (!has(lists_, list)) lists_.push_back(list);
-        return mark(std::find(lists_.begin(), lists_.end(), list) - lists_.begin());
-    }
-
-    void write(Output& out) const {
-        for (std::size_t i = 0; i < lists_.size(); ++i) {
-            out.paragraph({{mark(static_cast<long>(i)) + " ", Style::dim}}, replace_all(lists_[i], ",", ", "), 4);
-        }
-    }
-
-private:
-    static std::string mark(long index) {
-        return index < 26 ? strfmt("({:c})", 'a' + index) : strfmt("({})", index + 1);
-    }
-    std::vector<std::string> lists_;
-};
-
-/// Numbers in their own order, with rising runs folded.
-std::string ordered_ranges(const std::vector<int>& numbers) {
-    return std::is_sorted(numbers.begin(), numbers.end()) ? number_ranges(numbers) : join_numbers(numbers);
-}
-
-Span distance_cell(const NodeClass& node, int i) {
-    if (!node.gpus[i]) return {node.hardware.gpus.empty() ? "" : "unknown", Style::warning};
-    if (node.gpus[i]->empty()) return {node.hardware.gpus.empty() ? "" : "none", Style::dim};
-    const std::vector<int> gcds = node.used_by(i);
-    const std::optional<Distance> how_far = reach_of(node, i);
-    if (!how_far) return {"unplaced", Style::dim};
-    if (how_far == Distance::unbound) return {"(unbound)", Style::dim};
-    if (gcds.size() == node.hardware.gpus.size() && gcds.size() > 1) return {"any of all"};
-    if (*how_far == Distance::nearest) return {"nearest", Style::good};
-    if (*how_far == Distance::other_l3) return {"other L3"};
-    const CpuSet near = wired_to(node.hardware, gcds);
-    return {strfmt("far (NUMA {})", number_ranges(numa_domains_of(node.hardware, near))), Style::warning};
-}
 
 std::string nics_of(const Hardware& hardware, const std::vector<int>& gcds) {
     std::vector<std::string> names;
@@ -208,6 +165,7 @@ void write_gpus(Output& out, const Run& run, const NodeClass& node) {
 }  // namespace
 
 void write_node(Output& out, const Report& report, const NodeClass& node, const NodeClass* usual) {
+    if (report.run.is_observed()) return write_activity(out, report.run, node, usual);
     std::vector<int> positions = numbers_below(count_of(node.ranks));
     if (usual != nullptr && usual->ranks.size() == node.ranks.size()) {
         std::erase_if(positions, [&](int i) {

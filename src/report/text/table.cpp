@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "report/text/activity_view.h"
 #include "report/text/findings_view.h"
 #include "report/text/header.h"
 #include "report/text/mpi_view.h"
@@ -11,10 +12,9 @@
 namespace stepcheck {
 namespace {
 
-constexpr int most_kinds_shown = 12;
-
 void write_kinds(Output& out, const Report& report) {
     const std::vector<NodeClass>& nodes = report.run.classes;
+    const int most_kinds_shown = report.run.is_observed() ? 3 : 12;
     for (int kind = 0; kind < std::min(count_of(nodes), most_kinds_shown); ++kind) {
         const NodeClass& node = nodes[kind];
         out.line();
@@ -39,6 +39,8 @@ void write_table(Output& out, const Report& report) {
     if (report.run.is_plan()) {
         out.line();
         for (const std::string& line : split(report.run.step.planned_launch, '\n')) out.line(line, Style::good);
+    } else if (report.run.is_observed()) {
+        write_observations(out, report.run);
     } else {
         write_software_section(out, report);
         write_mpi_section(out, report);
@@ -46,6 +48,13 @@ void write_table(Output& out, const Report& report) {
     out.line();
     write_findings(out, report);
     write_tally(out, report);
+    constexpr int most_other_steps = 7;
+    for (int i = 0; i < std::min(count_of(report.other_steps), most_other_steps); ++i) {
+        out.line();
+        write_table(out, report.other_steps[i]);
+    }
+    if (const int left = count_of(report.other_steps) - most_other_steps; left > 0)
+        out.line(strfmt("{} in --format json", counted(left, "more step")), Style::dim);
 }
 
 }  // namespace stepcheck

@@ -58,7 +58,7 @@ export CENTRE=${CENTRE:-lumi}
 export STEPCHECK_SITE=$CLASSROOM/$CENTRE.toml
 { echo 'mute = ["driver-unlisted"]' && cat "$here/../../../data/sites/$CENTRE.toml"; } >"$STEPCHECK_SITE"
 
-export PATH=$PATH:/usr/sbin
+export PATH=$PATH:/usr/sbin KFDEMU_PROCESSES=1
 # Left to choose, Debian's Open MPI spends 200 ms of each MPI_Init on loading two PSM libraries.
 export OMPI_MCA_pml=ob1
 NODES=2 START_TIMEOUT=120 "$here/cluster.sh" run "$CLASSROOM" "$@"

@@ -77,10 +77,10 @@ TEST(LogScan, FindsAMessageAtEveryOffsetAroundTheEndOfABlock) {
         for (std::size_t back = 0; back < 30; back += filler == '\n' ? 7 : 1) {
             const std::size_t before = LogReader::block_size - back;
             const LogScan scan = scan_text(std::string(before, filler) + "the quick, brown fox jumps", signatures);
-            ASSERT_EQ(scan.sightings.size(), 1U) << back;
-            EXPECT_EQ(scan.sightings[0].lines, 1);
-            EXPECT_EQ(scan.sightings[0].first_line, filler == '\n' ? before + 1 : 1);
-            EXPECT_EQ(scan.lines, scan.sightings[0].first_line);
+            ASSERT_EQ(scan.hits.size(), 1U) << back;
+            EXPECT_EQ(scan.hits[0].lines, 1);
+            EXPECT_EQ(scan.hits[0].first_line, filler == '\n' ? before + 1 : 1);
+            EXPECT_EQ(scan.lines, scan.hits[0].first_line);
         }
     }
 }
@@ -100,10 +100,10 @@ TEST(LogScan, SeesThroughWhatTerminalsAndFileSystemsAdd) {
             "\xef\xbb\xbf"
             "first\r\nsecond\x1b\n" +
             line);
-        ASSERT_EQ(scan.sightings.size(), 1U) << line.substr(0, 50);
-        EXPECT_EQ(scan.sightings[0].signature->id, "gtl-not-linked");
-        EXPECT_EQ(scan.sightings[0].first_line, 3);
-        EXPECT_EQ(scan.sightings[0].first_text.find_first_of("\r\x1b"), std::string::npos);
+        ASSERT_EQ(scan.hits.size(), 1U) << line.substr(0, 50);
+        EXPECT_EQ(scan.hits[0].signature->id, "gtl-not-linked");
+        EXPECT_EQ(scan.hits[0].first_line, 3);
+        EXPECT_EQ(scan.hits[0].first_text.find_first_of("\r\x1b"), std::string::npos);
     }
 }
 
@@ -113,21 +113,20 @@ TEST(LogScan, FoldsTheRanksThatRepeatAMessage) {
         log += strfmt("MPICH ERROR [Rank {}] [job id 1.0] [nid{:04}] - Abort(-1): {}\n", rank, rank / 8, gtl_message);
     }
     const LogScan scan = scan_text(log);
-    ASSERT_EQ(scan.sightings.size(), 1U);
-    EXPECT_EQ(scan.sightings[0].lines, 4096);
-    EXPECT_EQ(scan.sightings[0].ranks, numbers_below(4096));
-    EXPECT_EQ(scan.sightings[0].hosts.size(), 512U);
+    ASSERT_EQ(scan.hits.size(), 1U);
+    EXPECT_EQ(scan.hits[0].lines, 4096);
+    EXPECT_EQ(scan.hits[0].ranks, numbers_below(4096));
+    EXPECT_EQ(scan.hits[0].hosts.size(), 512U);
 }
 
 TEST(LogScan, StaysBoundedOnAbsurdRanksAndEndlessVariants) {
-    EXPECT_THAT(scan_text("srun: error: n1: tasks 2,5-6,9-4000000000: Killed").sightings.at(0).ranks,
-                ElementsAre(2, 5, 6));
-    EXPECT_THAT(scan_text("99999999999999999999: " + gtl_message).sightings.at(0).ranks, IsEmpty());
+    EXPECT_THAT(scan_text("srun: error: n1: tasks 2,5-6,9-4000000000: Killed").hits.at(0).ranks, ElementsAre(2, 5, 6));
+    EXPECT_THAT(scan_text("99999999999999999999: " + gtl_message).hits.at(0).ranks, IsEmpty());
     std::string log;
     for (int i = 0; i < 100; ++i) log += strfmt("ftn-{} crayftn: ERROR MAIN\n", i);
     const LogScan scan = scan_text(log);
-    ASSERT_EQ(scan.sightings.size(), most_sightings_of_signature);
-    EXPECT_EQ(scan.sightings.back().last_line, 100);
+    ASSERT_EQ(scan.hits.size(), most_sightings_of_signature);
+    EXPECT_EQ(scan.hits.back().last_line, 100);
 }
 
 TEST(LogScan, RefusesWhatIsNotText) {

@@ -5,7 +5,7 @@ namespace stepcheck::test {
 namespace {
 
 std::vector<std::string> signature_ids_in(const std::string& line) {
-    return mapped(scan_text(line).sightings, [](const Sighting& sighting) { return sighting.signature->id; });
+    return mapped(scan_text(line).hits, [](const Hit& hit) { return hit.signature->id; });
 }
 
 TEST(BuiltInSignatures, RecogniseTheirOwnExamples) {
