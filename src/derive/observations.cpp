@@ -53,7 +53,7 @@ std::string starvation(const Samples& samples) {
     if (starved.empty()) return "";
     const Sample& first = starved.front();
     return strfmt(
-        "the GPU of {} has {} % load, and the rank mostly sleeps beside {}{}; it may wait for its data loader",
+        "the GPU of {} has {} % load, and the rank itself does little beside {}{}; it may wait for its data loader",
         first.name(), first.load.value_or(0), counted(first.figures().workers, "busy worker"), more_like(starved));
 }
 

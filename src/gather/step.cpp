@@ -107,6 +107,11 @@ public:
         if (mpi_hung && task_.node_index != 0) wait_until_ready({}, schedule_.leader_reply(0));
     }
 
+    /// When a rank leaves without having finalized MPI, Hydra ends the others and may forget their statuses.
+    bool status_stands_for_step() {
+        return task_.launcher == Launcher::mpiexec && mpi_.attempted() && mpi_.running() == nullptr;
+    }
+
     /// mpirun follows SIGTERM with SIGKILL as soon as any rank exits, which would be before the report is out.
     void linger() const {
         if (task_.launcher == Launcher::mpirun) wait_until_ready({}, schedule_.end());
@@ -207,6 +212,7 @@ int run_step(const Environment& environment, const CpuSet& cpus, const StepOptio
         supervisor.leave();  // The other ranks are waiting for this one in MPI_Finalize.
         throw;
     }
+    if (snapshot.hosts.empty() && supervisor.status_stands_for_step()) status = 1;
     supervisor.leave();
     if (interrupting_signal() != 0 && snapshot.hosts.empty()) supervisor.linger();
     constexpr int killed_by_signal = 128;

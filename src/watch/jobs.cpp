@@ -44,18 +44,22 @@ std::string only_job(const Controller& controller, const Deadline& deadline) {
         strfmt("job {} has ended ({})\nto read its output: stepcheck explain --log FILE", job.name, job.state));
 }
 
-}  // namespace
-
-std::string Controller::ask(const std::vector<std::string>& command, const Deadline& deadline) const {
-    Child child = Child::spawn(command, environment_);
+std::string answer_of(Child& child, const std::string& name, const Deadline& deadline) {
     const Ending ending = child.finish(deadline);
     std::string answer = child.output(64 * mebibyte);
     if (ending.succeeded() || contains(answer, "Invalid job id") || contains(answer, "not found")) return answer;
     if (ending.kind == Ending::Kind::not_started)
         throw InputError(
             strfmt("{} {}, so no Slurm job can be watched from here\nto watch a command: stepcheck watch -- COMMAND",
-                   command.front(), ending.describe()));
-    throw InputError(strfmt("{} {}\n{}", command.front(), ending.describe(), shorten(trim(answer), 500)));
+                   name, ending.describe()));
+    throw InputError(strfmt("{} {}\n{}", name, ending.describe(), shorten(trim(answer), 500)));
+}
+
+}  // namespace
+
+std::string Controller::ask(const std::vector<std::string>& command, const Deadline& deadline) const {
+    Child child = Child::spawn(command, environment_);
+    return answer_of(child, command.front(), deadline);
 }
 
 std::vector<JobRecord> Controller::jobs(const std::string& id, const Deadline& deadline) const {
@@ -83,8 +87,11 @@ std::vector<Controller::OwnJob> Controller::own_jobs(const Deadline& deadline) c
     return jobs;
 }
 
-bool Controller::limits_networks(const Deadline& deadline) const {
-    const std::vector<std::string> words = split_at_any(ask({"scontrol", "show", "config"}, deadline), " =\n");
+NetworkQuestion::NetworkQuestion(const Environment& environment)
+    : scontrol_(Child::spawn({"scontrol", "show", "config"}, without_slurm_options(environment))) {}
+
+bool NetworkQuestion::answer(const Deadline& deadline) {
+    const std::vector<std::string> words = split_at_any(answer_of(scontrol_, "scontrol", deadline), " =\n");
     const auto value_of = [&](const char* name) {
         const auto word = std::ranges::find(words, name);
         return words.end() - word > 1 ? word[1] : "";

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/environment.h"
+#include "os/child.h"
 #include "os/deadline.h"
 #include "slurm/records.h"
 
@@ -28,13 +29,21 @@ public:
     /// Those of this user that run or wait.
     std::vector<OwnJob> own_jobs(const Deadline& deadline) const;
 
-    /// Whether each step takes one of the few places on a Slingshot network, unless it is told not to.
-    bool limits_networks(const Deadline& deadline) const;
-
 private:
     std::string ask(const std::vector<std::string>& command, const Deadline& deadline) const;
 
     Environment environment_;
+};
+
+/// Whether each step takes one of the few places on a Slingshot network, unless it is told not to.
+/// The controller is asked at once, and works on that beside other questions.
+class NetworkQuestion {
+public:
+    explicit NetworkQuestion(const Environment& environment);
+    bool answer(const Deadline& deadline);
+
+private:
+    Child scontrol_;
 };
 
 /// What `stepcheck watch` is to look at.

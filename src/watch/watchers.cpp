@@ -14,7 +14,6 @@
 #include "slurm/records.h"
 #include "slurm/srun_line.h"
 #include "snapshot/wire.h"
-#include "watch/jobs.h"
 #include "watch/launches.h"
 #include "watch/node/node_side.h"
 #include "watch/node/processes.h"
@@ -22,7 +21,10 @@
 namespace stepcheck {
 
 Watchers::Watchers(const Environment& environment, WatchOrders orders, Seconds patience)
-    : environment_(without_slurm_options(environment)), orders_(std::move(orders)), patience_(patience) {
+    : environment_(without_slurm_options(environment)),
+      orders_(std::move(orders)),
+      patience_(patience),
+      network_(environment) {
     environment_.set(watcher_variable, "1");
     tell("");
 }
@@ -44,7 +46,7 @@ void Watchers::start_post(const JobRecord& job, const NodeGroup& nodes) {
 }
 
 void Watchers::start_in(const JobRecord& job, const Deadline& deadline) {
-    if (!limits_networks_) limits_networks_ = Controller(environment_).limits_networks(deadline);
+    if (!limits_networks_) limits_networks_ = network_.answer(deadline);
     for (const NodeGroup& nodes : job.groups) start_post(job, nodes);
 }
 

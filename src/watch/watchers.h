@@ -11,6 +11,7 @@
 #include "model/snapshot.h"
 #include "os/deadline.h"
 #include "slurm/records.h"
+#include "watch/jobs.h"
 #include "watch/node/node_side.h"
 
 namespace stepcheck {
@@ -57,6 +58,7 @@ private:
     Environment environment_;
     WatchOrders orders_;
     Seconds patience_;
+    NetworkQuestion network_;
     std::optional<bool> limits_networks_;
     std::list<Post> posts_;
     Deadline next_sign_of_life_ = Deadline::never();

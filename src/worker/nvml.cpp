@@ -55,9 +55,13 @@ GpuReading read_gpu(const Nvml& nvml, void* device) {
     GpuReading reading;
     if (std::array<unsigned, 2> percents{}; nvml.call("nvmlDeviceGetUtilizationRates", device, percents.data()))
         reading.load_percent = percents[0];
-    if (std::array<std::uint64_t, 3> bytes{}; nvml.call("nvmlDeviceGetMemoryInfo", device, bytes.data())) {
-        reading.total_mib = in_mib(bytes[0]);
-        reading.used_mib = in_mib(bytes[2]);
+    struct Memory {  // nvmlMemory_v2_t. The first version counts what the driver reserves as used.
+        unsigned version = sizeof(Memory) | 2U << 24;
+        std::uint64_t total = 0, reserved = 0, free = 0, used = 0;
+    };
+    if (Memory memory; nvml.call("nvmlDeviceGetMemoryInfo_v2", device, &memory)) {
+        reading.total_mib = in_mib(memory.total);
+        reading.used_mib = in_mib(memory.used);
     }
     if (unsigned milliwatts = 0; nvml.call("nvmlDeviceGetPowerUsage", device, &milliwatts))
         reading.watts = milliwatts / 1000;

@@ -93,7 +93,8 @@ def main(profile, *only):
             left = alarms(*with_fix(allocation, command, fix)) if fix else found
             if left != []:
                 failed = True
-                print(f"  FAILED: after '{fix}':", "no report" if left is None else [f["summary"] for f in left])
+                print(f"  FAILED: after '{fix}':", "no report" if left is None else [f["summary"] for f in left],
+                      *(f["evidence"] for f in left or []))
     return failed
 
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "derive/absentees.h"
+#include "fix/action.h"
 #include "slurm/srun_line.h"
 
 namespace stepcheck {
@@ -42,6 +43,13 @@ Ids causes_of(const NodeClass& node, int i, const WorkerFailure& failure) {
     return causes;
 }
 
+bool crashed_as_others_started(const Run& run, const NodeClass& node, const WorkerFailure& failure) {
+    const auto has_started = [](const Rank& rank) { return rank.mpi.world_size.has_value(); };
+    return failure.worker == WorkerKind::mpi && contains(failure.how, "Segmentation fault") && run.step.nodes > 1 &&
+           run.step.variables.text("SLURM_MPI_TYPE").starts_with("pmix") && any(node.ranks, has_started) &&
+           !all(node.ranks, has_started);
+}
+
 void add_advice(Finding& finding, const Run& run, const NodeClass& node, const WorkerFailure& failure) {
     if (failure.is_waiting_for_others()) {
         finding.evidence.emplace_back(
@@ -55,6 +63,11 @@ void add_advice(Finding& finding, const Run& run, const NodeClass& node, const W
                                           ? "the image's C library is older than the one that stepcheck was built with"
                                           : "--image runs 'exec IMAGE' with the APPTAINER_ or SINGULARITY_ variables "
                                             "that are set, and no other option");
+    } else if (crashed_as_others_started(run, node, failure)) {
+        finding.evidence.emplace_back(
+            "Slurm's PMIx can let ranks leave MPI_Init early, and their messages then crash a slower one; this is "
+            "rare, so run again");
+        finding.actions = {{Verb::set, "SLURM_PMIX_FENCE", "ring"}};
     } else if (failure.worker == WorkerKind::mpi) {
         finding.evidence.emplace_back(
             "MPI starts only once in a task; if another program there has used it, give --no-mpi");

@@ -78,13 +78,13 @@ int watch_job(const Invocation& invocation) {
     const Deadline deadline = Deadline::after(window + patience * 0.9);
     check_user_files(invocation, true, deadline);
     const Site site = chosen_site(invocation, deadline);
+    const Seconds interval =
+        invocation.seconds("interval").value_or(is_live(invocation) ? interval_on_terminal : default_interval);
+    Watchers watchers(invocation.environment, {{}, window, interval}, patience);
     const auto name = invocation.arguments.empty() ? std::nullopt : std::optional(invocation.arguments.front());
     const WatchTarget target = find_watch_target(name, invocation.environment, deadline);
 
     catch_interruptions();
-    const Seconds interval =
-        invocation.seconds("interval").value_or(is_live(invocation) ? interval_on_terminal : default_interval);
-    Watchers watchers(invocation.environment, {{}, window, interval}, patience);
     for (const JobRecord& job : target.jobs) watchers.start_in(job, deadline);
     const auto seen = [&] {
         return watchers.snapshots(

@@ -203,5 +203,19 @@ TEST(Judge, EveryCauseIsACheckAndNoChainIsARing) {
         EXPECT_LE(longest_chain_from(check.id, 0), count_of(all_checks())) << check.id;
 }
 
+TEST(ProbeFailed, NamesSlurmsFenceOnlyWhereOtherRanksGotThroughMpiInit) {
+    const auto fix_with = [](bool others_started) {
+        Snapshot node = healthy_step();
+        node.step.variables.set("SLURM_MPI_TYPE", "pmix");
+        std::vector<Rank>& ranks = node.layouts[0].ranks;
+        for (Rank& rank : ranks)
+            rank.mpi.world_size = others_started && rank.local_id > 0 ? Fact<int>(16) : not_probed();
+        ranks[0].failures = {{WorkerKind::mpi, "was killed by signal 11 (Segmentation fault)", false, ""}};
+        return finding(job_of({node, node}), "probe-failed").fix;
+    };
+    EXPECT_EQ(fix_with(true), "export SLURM_PMIX_FENCE=ring");
+    EXPECT_EQ(fix_with(false), "");
+}
+
 }  // namespace
 }  // namespace stepcheck::test
