@@ -58,7 +58,7 @@ std::optional<Finding> idle_beside_shared(const NodeClass& node, GpusOf gpus_of,
                              count + count_of(seen));
     if (node.ranks.front().sighting && finding.ranks.size() == node.ranks.size() &&
         ranks_by_gpus(node, gpus_of).size() == 1 && node.used_by(0).size() == 1) {
-        finding.summary = strfmt("all {} ranks of a node use one GPU, and {} done nothing", node.ranks.size(),
+        finding.summary = strfmt("the {} ranks of a node all use one GPU, and {} done nothing", node.ranks.size(),
                                  counted(count, "GPU") + agree(count, " has", " have"));
     }
     if (!idle.empty()) finding.evidence.push_back(strfmt("no rank {} {}", verb, gcd_words(node.hardware, idle)));

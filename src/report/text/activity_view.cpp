@@ -106,14 +106,12 @@ std::string watch_summary(const Run& run) {
         title += (title.empty() ? "" : ", ") + to_string(run.step.launcher);
     const std::vector<std::string> commands = commands_of(run);
     const int age = std::ranges::max(mapped(run.classes, age_of));
-    const std::string ending =
-        watch.exit_status ? strfmt("; the command ended with status {}", *watch.exit_status) : "";
-    return strfmt("{}{} of {} on {}, {} {}{}", title.empty() ? "" : title + ": ",
+    return strfmt("{}{} of {} on {}, {} {}", title.empty() ? "" : title + ": ",
                   counted(run.snapshot.rank_count(), "rank"),
                   commands.size() > 2 ? counted(count_of(commands), "program") : join(commands, " and "),
                   run.snapshot.hosts.size() == 1 ? run.snapshot.hosts.front().name
                                                  : counted(count_of(run.snapshot.hosts), "node"),
-                  has_ended(run) ? "last seen after" : "running for", duration_words(age), ending);
+                  has_ended(run) ? "last seen after" : "running for", duration_words(age));
 }
 
 void write_activity(Output& out, const Run& run, const NodeClass& node, const NodeClass* usual) {

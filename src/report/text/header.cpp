@@ -67,8 +67,12 @@ std::vector<std::string> header_lines(const Run& run) {
     if (run.is_observed()) {
         const Host& host = run.snapshot.hosts.front();
         const std::optional<Image>& image = run.classes.front().image;
-        return {watch_summary(run), strfmt("Watched for {:.0f} s{}; {}", host.activity->seconds,
-                                           image ? " inside the image " + image->path : "", gpus)};
+        const std::optional<int> status = run.step.watch->exit_status;
+        const std::string ending = status ? strfmt(", and the command ended with status {}", *status) : "";
+        std::vector<std::string> lines{watch_summary(run),
+                                       strfmt("Watched for {:.0f} s{}; {}", host.activity->seconds, ending, gpus)};
+        if (image) lines.push_back("Inside the image " + image->path);
+        return lines;
     }
     std::vector<std::string> lines{step_summary(run), software_summary(run) + ", " + gpus, mpi_summary(run)};
     if (const std::optional<Image>& image = run.classes.front().image)
