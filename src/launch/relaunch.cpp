@@ -12,6 +12,15 @@
 namespace stepcheck {
 namespace {
 
+/// A step cannot ask for more GPUs a task than its job has.
+Words for_fewer_gpus(Words options, const NodeClass& node, const Remedy& remedy) {
+    for (std::string& option : options) {
+        if (remedy.gpus && option.starts_with("--gpus-per-task="))
+            option = strfmt("--gpus-per-task={}", std::max(*remedy.gpus / count_of(node.ranks), 1));
+    }
+    return options;
+}
+
 SrunOptions srun_options(const Run& run, const NodeClass& node, const Remedy& remedy) {
     const int cores = remedy.plan.request.threads.value_or(1);
     const bool grows = remedy.job == Remedy::Job::whole_node;
@@ -22,6 +31,7 @@ SrunOptions srun_options(const Run& run, const NodeClass& node, const Remedy& re
     SrunOptions options = options_to_repeat(run.snapshot, layout, remedy.resources.whole_node && !asks_by_count);
     if (asks_by_count) options = with_cores(options, cores);
     if (remedy.gpus) options.gpus_per_node = remedy.gpus;
+    options.kept = for_fewer_gpus(options.kept, node, remedy);
     return options;
 }
 
@@ -45,6 +55,12 @@ LaunchContext relaunch_context(const Run& run, const NodeClass& node, const Reme
     // Ranks that see all GPUs in a job that binds them have been given --gpu-bind=none, and `exec` needs it as well.
     if (node.use.any_chooses() && node.layout.allocation.gpu_count == count_of(node.hardware.gpus))
         context.srun = with_gpus_unbound(context.srun);
+    // In Slurm 22.05 that option also shows a step the node's other GPUs, and ranks that have taken those keep them.
+    if (node.use.any_chooses() && gpu_binding(step) == "none" && node.resources.whole_node &&
+        count_of(node.resources.gcds) > node.layout.allocation.gpu_count && !remedy.gpus) {
+        context.srun.inherits_gpu_binding = !has(context.srun.kept, "--gpu-bind=none");
+        context.srun = with_gpus_unbound(context.srun);
+    }
     // Under device cgroups `closest` hides the GPUs from each other.
     const bool is_confined = any(node.ranks, [](const Rank& rank) { return !rank.denied_gcds.empty(); });
     if (context.form == SrunForm::closest && is_confined) context.form = SrunForm::masks;
@@ -144,7 +160,7 @@ Fix relaunch_with_cores(const Run& run, const NodeClass& node, const Remedy& rem
     LaunchContext context = relaunch_context(run, node, remedy);
     SrunOptions options = for_slurms_binding(context.srun, cores);
     if (is_alone && remedy.job == Remedy::Job::same && !has_one_thread_a_core(run.step)) options.for_cpus.pop_back();
-    const Words gpu_options = present_gpu_options(run.step);
+    const Words gpu_options = for_fewer_gpus(present_gpu_options(run.step), node, remedy);
     if (!gpu_options.empty() && gpu_options.front().starts_with("--gpus-per-task")) options.gpus_per_node.reset();
     Launch launch{words_before_srun(options, context.nodes),
                   srun_words(options, context.nodes, context.total_ranks),

@@ -13,10 +13,11 @@ const std::string* option_named(const Words& options, const std::string& name) {
 
 /// Slurm's variables do not tell a --cpu-bind from its own choice. Nobody writes masks of one CPU, though: that is a
 /// map.
-bool may_have_cpu_bind(const Layout& layout) {
+bool may_have_cpu_bind(const Step& step, const Layout& layout) {
     CpuSet taken;
     for (const Rank& rank : layout.ranks) {
         if (rank.cpus.size() > 1 || taken.intersects(rank.cpus) || is_bound_by_map(rank.variables)) return true;
+        if (tres_cpus(step.variables) > rank.cpus.size()) return true;
         taken |= rank.cpus;
     }
     return false;
@@ -32,11 +33,11 @@ Words present_options(const Step& step, const Layout& layout) {
     const auto has_them = [&](const Rank& rank) { return rank.cpus.size() >= asked; };
     if (asked && all(layout.ranks, has_them)) {
         options.push_back(strfmt("-c{}", *asked));
-    } else if (asked && may_have_cpu_bind(layout)) {
+    } else if (asked && may_have_cpu_bind(step, layout)) {
         options.emplace_back("-c");
     }
     if (step.variables.has("SLURM_THREADS_PER_CORE")) options.push_back(threads_option(step));
-    if (may_have_cpu_bind(layout)) options.emplace_back("--cpu-bind");
+    if (may_have_cpu_bind(step, layout)) options.emplace_back("--cpu-bind");
     if (binds_memory(step)) options.push_back("--mem-bind=" + step.variables.text("SLURM_MEM_BIND_TYPE"));
     if (step.variables.has("SLURM_NTASKS_PER_GPU")) options.emplace_back("--ntasks-per-gpu");
     return options;
@@ -59,7 +60,8 @@ Words present_gpu_options(const Step& step) {
 Fix edit_towards(const Words& options, const Step& step, const Layout& layout) {
     Words present = present_options(step, layout);
     // Where srun does not inherit the job's -c, a --cpu-bind may have given the ranks their CPUs without one.
-    const bool is_count_sure = step.made_own_allocation || tres_cpus(step.variables) || !may_have_cpu_bind(layout);
+    const bool is_count_sure =
+        step.made_own_allocation || tres_cpus(step.variables) || !may_have_cpu_bind(step, layout);
     if (!is_count_sure && option_named(options, "--cpu-bind") == nullptr)
         std::ranges::replace_if(
             present, [](const std::string& option) { return option_name(option) == "-c"; }, "-c");

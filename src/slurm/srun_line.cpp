@@ -18,6 +18,12 @@ Words cpu_request(const Step& step, const Layout& layout, bool holds_whole_node)
     if (!each) return {};
     const bool covers_job = static_cast<long>(*each) * count_of(layout.ranks) >= layout.allocation.job_cpu_count;
     if (!covers_job && (!step.made_own_allocation || holds_whole_node)) return {};
+    // Where srun does not inherit -c, a step can have more tasks than the job has room for at that count.
+    if (!step.made_own_allocation && !tres_cpus(step.variables) &&
+        static_cast<long>(*each) * count_of(layout.ranks) >
+            layout.allocation.job_cpu_count.value_or(CpuSet::capacity) &&
+        all(layout.ranks, [&](const Rank& rank) { return rank.cpus.size() < *each; }))
+        return {};
     Words options{strfmt("-c{}", *each)};
     if (step.variables.has("SLURM_THREADS_PER_CORE")) options.push_back(threads_option(step));
     return options;
@@ -99,6 +105,10 @@ void cancel_inherited_options(SrunOptions& options, const Snapshot& snapshot, co
     options.inherits_gpu_binding = passes_on_gpu_binding(step.variables) || passes_on_gpu_binding(step.job_variables);
     options.has_one_thread_a_core = counts_cores(step).value_or(true);
     if (confined || may_be_confined) options = with_gpus_unbound(options);
+    // With --gpu-bind=none, Slurm 22.05 would show the step GPUs that it did not ask for. A new job inherits nothing.
+    if (step.made_own_allocation && !has_all_gpus && !names_unbound_gpus(step.variables) &&
+        !gpus_per_task(step.variables))
+        options.inherits_gpu_binding = false;
     if (step.made_own_allocation) return;
     // The step lacks what `env -u` has kept from it, and the job what its script has exported.
     for (const Environment* const variables : {&step.variables, &step.job_variables}) {

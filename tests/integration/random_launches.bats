@@ -17,14 +17,16 @@ sample_at() {
 
 @test "random launches at Frontier get right verdicts and fixes that work" { sample_at frontier; }
 
-# one_launch CENTRE NUMBER
+# one_launch CENTRE NUMBER [SEED]
 one_launch() {
     CENTRE=$1 cluster_up
-    run on_cluster env STEPCHECK_BUILD="$BUILD" "$BATS_TEST_DIRNAME/random_launches.py" 7 1 "$2"
+    run on_cluster env STEPCHECK_BUILD="$BUILD" "$BATS_TEST_DIRNAME/random_launches.py" "${3:-7}" 1 "$2"
     assert_status 0
     assert_contains "fixes: 2"
 }
 
 @test "ranks that are spread unevenly keep their threads" { one_launch lumi 247; }
+
+@test "a job that is to ask for fewer GPUs has a step that does so too" { one_launch lumi 145 11; }
 
 @test "a step with two threads a core and one GPU gets the cores near it" { one_launch frontier 92; }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # `stepcheck watch JOBID`: real HIP programs in real Slurm jobs, on a cluster that is set up like LUMI.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load testbed
 load report

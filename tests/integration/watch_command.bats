@@ -17,7 +17,7 @@ alone() { unshare --map-current-user --pid --fork --mount-proc kfdemu "$@" 3>&-;
     run --separate-stderr alone stepcheck watch -- sh -c "cat; $APP -k -s 3 >/dev/null; exit 7" <<<"words"
     assert_status 7
     [ "$output" = words ]
-    [[ $stderr == "1 rank of application on "*"the command ended with status 7"* ]] || fail_test "no report"
+    [[ $stderr == *"1 rank of application on "*"the command ended with status 7"* ]] || fail_test "no report"
     run -127 stepcheck watch -- no-such-program
     assert_contains "no-such-program could not be started"
 }
