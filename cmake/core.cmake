@@ -32,10 +32,14 @@ target_link_libraries(stepcheck_base PUBLIC stepcheck_headers)
 
 add_library(stepcheck_core STATIC ${core_sources})
 target_link_libraries(stepcheck_core PUBLIC stepcheck_base stepcheck_libraries)
+if(TARGET stepcheck_bash)
+  target_link_libraries(stepcheck_core PRIVATE stepcheck_bash)
+  set_source_files_properties(src/lint/shell/syntax.cpp PROPERTIES COMPILE_DEFINITIONS STEPCHECK_HAS_BASH_GRAMMAR)
+endif()
 
 # These compile a whole third-party library, and seldom change.
 list(FILTER base_sources EXCLUDE REGEX "/(format|toml)\\.cpp$")
-list(FILTER core_sources EXCLUDE REGEX "/cli/arguments\\.cpp$")
+list(FILTER core_sources EXCLUDE REGEX "/(cli/arguments|shell/syntax)\\.cpp$")
 stepcheck_unity_by_directory(stepcheck_base ${base_sources})
 stepcheck_unity_by_directory(stepcheck_core ${core_sources})
 

@@ -27,13 +27,25 @@ std::vector<Check> threads_checks();
 std::vector<Check> transfers_checks();
 std::vector<Check> visibility_checks();
 
+namespace {
+
+/// These are mistakes in the text of a job script, which lint/ finds without a snapshot.
+std::vector<Check> script_checks() {
+    return mapped(
+        Ids{"directive-ignored", "directive-has-variable", "expanded-too-early", "export-none", "mask-outside-job",
+            "option-invalid", "script-malformed", "site-limit", "spooled-path", "step-refused"},
+        [](std::string_view id) { return Check{id}; });
+}
+
+}  // namespace
+
 const std::vector<Check>& all_checks() {
     static const auto checks = flattened<Check>(
         {cpus_checks(),           frameworks_checks(), gpu_access_checks(), gpu_aware_checks(), gpu_sharing_checks(),
          image_checks(),          launcher_checks(),   libraries_checks(),  locality_checks(),  modules_checks(),
          nics_checks(),           nodes_checks(),      probes_checks(),     rocm_gpu_checks(),  rocm_hosts_checks(),
          rocm_selection_checks(), shell_checks(),      tasks_checks(),      threads_checks(),   transfers_checks(),
-         visibility_checks()});
+         visibility_checks(),     script_checks()});
     return checks;
 }
 

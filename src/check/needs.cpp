@@ -12,6 +12,25 @@ const Ids checks_of_running_programs{
     "gpu-stray-context",   "gpu-unused",         "gtl-not-linked",     "rank-straddles-domains", "ranks-unbound",
     "rccl-plugin-missing", "rocm-mixed",         "threads-exceed-cpus"};
 
+/// The others need the node itself, or its software.
+const Ids checks_of_predicted_steps{"cores-shared",
+                                    "cpus-per-task-not-inherited",
+                                    "device-out-of-range",
+                                    "gpu-far-from-cores",
+                                    "gpu-idle",
+                                    "gpu-none-visible",
+                                    "gpu-other-l3",
+                                    "gpu-shared-unevenly",
+                                    "gpu-unused",
+                                    "local-rank-wrong",
+                                    "one-core-for-many-gpus",
+                                    "rank-straddles-domains",
+                                    "ranks-unbound",
+                                    "threads-exceed-cpus",
+                                    "torchrun-repeated",
+                                    "visible-devices-invalid",
+                                    "visible-devices-stacked"};
+
 bool applies(Need need, const Run& run, const NodeClass& node) {
     switch (need) {
         case Need::binding: return !run.is_shell();
@@ -61,6 +80,7 @@ std::optional<Unknown> gap(Need need, const NodeClass& node) {
 
 bool applies(const Check& check, const Run& run, const NodeClass& node) {
     if (run.is_observed() && !has(checks_of_running_programs, check.id)) return false;
+    if (run.is_predicted() && !has(checks_of_predicted_steps, check.id)) return false;
     return all(check.needs, [&](Need need) { return applies(need, run, node); });
 }
 

@@ -16,6 +16,7 @@ Command diff_command();
 Command doctor_command();
 Command exec_command();
 Command explain_command();
+Command lint_command();
 Command map_command();
 Command mpi_command();
 Command plan_command();
@@ -24,9 +25,9 @@ Command train_command();
 Command watch_command();
 
 const std::vector<Command>& all_commands() {
-    static const std::vector<Command> commands{diff_command(),  doctor_command(), exec_command(), explain_command(),
-                                               map_command(),   mpi_command(),    plan_command(), report_command(),
-                                               train_command(), watch_command()};
+    static const std::vector<Command> commands{diff_command(),   doctor_command(), exec_command(), explain_command(),
+                                               lint_command(),   map_command(),    mpi_command(),  plan_command(),
+                                               report_command(), train_command(),  watch_command()};
     return commands;
 }
 

@@ -112,6 +112,7 @@ struct Run {
     bool is_shell() const { return snapshot.origin == Origin::shell; }
     bool is_observed() const { return snapshot.origin == Origin::observed; }
     bool is_spawned() const { return step.watch && step.watch->is_spawned; }
+    bool is_predicted() const { return snapshot.origin == Origin::predicted; }
     bool is_plan() const { return snapshot.origin == Origin::planned; }
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/pci_address.h"
 #include "model/activity.h"
+#include "model/hardware.h"
 #include "model/mpi_facts.h"
 
 namespace stepcheck {
@@ -28,6 +29,13 @@ struct RuntimeDevice {
     std::string name;
     STEPCHECK_RECORD(RuntimeDevice, pci, name)
 };
+
+/// What a runtime would say of that GPU.
+inline RuntimeDevice runtime_device(const Gpu& gpu) {
+    RuntimeDevice device{gpu.pci, gpu.model};
+    device.pci.function += gpu.partition;
+    return device;
+}
 
 enum class Api { hip, cuda };
 constexpr auto spellings(Api) { return std::array{"HIP", "CUDA"}; }

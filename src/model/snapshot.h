@@ -84,12 +84,13 @@ struct Host {
 
 /// Where a snapshot's facts come from.
 enum class Origin {
-    probed,    ///< From ranks that ran in the program's place.
-    shell,     ///< From a look at one process's environment on each host, whose binding means nothing.
-    planned,   ///< From the planner: what one node would give. It has no software.
-    observed,  ///< From outside, while the program itself ran.
+    probed,     ///< From ranks that ran in the program's place.
+    shell,      ///< From a look at one process's environment on each host, whose binding means nothing.
+    planned,    ///< From the planner: what one node would give. It has no software.
+    observed,   ///< From outside, while the program itself ran.
+    predicted,  ///< From a job script, by a model of Slurm.
 };
-constexpr auto spellings(Origin) { return std::array{"probed", "shell", "planned", "observed"}; }
+constexpr auto spellings(Origin) { return std::array{"probed", "shell", "planned", "observed", "predicted"}; }
 
 /// Everything that was learned of a step or a shell. Reports are made from this alone.
 struct Snapshot {

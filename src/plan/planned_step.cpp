@@ -23,11 +23,7 @@ Snapshot planned_step(const Hardware& hardware, const Resources& resources, cons
         rank.denied_gcds = denied;
         const std::vector<int> seen = plan.request.keeps_gpus ? sorted_set(granted) : placement.gcds;
         rank.variables = selecting_variables(hardware, seen, denied);
-        rank.devices = mapped(seen, [&](int gcd) {
-            RuntimeDevice device{hardware.gpus[gcd].pci, hardware.gpus[gcd].model};
-            device.pci.function += hardware.gpus[gcd].partition;
-            return device;
-        });
+        rank.devices = mapped(seen, [&](int gcd) { return runtime_device(hardware.gpus[gcd]); });
     }
     Snapshot snapshot;
     snapshot.origin = Origin::planned;

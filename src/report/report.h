@@ -32,6 +32,9 @@ void write_table(Output& out, const Report& report);
 /// The document of docs/report.schema.json. Ranks are written one at a time.
 void write_json(Output& out, const Report& report);
 
+/// The elements of its list of ranks.
+void write_ranks_json(Output& out, const Report& report);
+
 /// The lines of OLCF's hello_jobstep, and of LUMI's `gpu_check -l`. They throw InputError for a snapshot that is
 /// not of a step.
 void write_hello_jobstep(Output& out, const Report& report);

@@ -1,7 +1,9 @@
 #include "site/site.h"
 
 #include "base/error.h"
+#include "base/fact.h"
 #include "base/format.h"
+#include "base/version.h"
 #include "check/check.h"
 #include "site/board.h"
 
@@ -25,10 +27,38 @@ std::map<std::string, std::vector<std::string>> read_signs(const TomlTable& prof
     return signs;
 }
 
+BatchRules read_batch_rules(const TomlTable& table) {
+    table.allow_only({"date", "release", "sockets", "one_thread_a_core", "confines_devices", "needs_gpu_request",
+                      "memory_gib", "default_partition", "partitions", "script_signs"});
+    BatchRules rules{table.required_text("date"),
+                     std::nullopt,
+                     table.number("sockets"),
+                     table.flag("one_thread_a_core").value_or(false),
+                     table.flag("confines_devices").value_or(false),
+                     table.flag("needs_gpu_request").value_or(false),
+                     table.number("memory_gib"),
+                     table.text("default_partition").value_or(""),
+                     {},
+                     table.texts("script_signs")};
+    if (rules.sockets && *rules.sockets < 1) table.refuse("sockets", "a node has at least one");
+    if (const std::optional<std::string> release = table.text("release")) {
+        const Fact<Version> version = Version::parse(*release);
+        if (!version) table.refuse("release", "it takes a release such as \"24.05\"");
+        rules.release = *version;
+    }
+    for (const TomlTable& partition : table.tables("partitions")) {
+        partition.allow_only({"name", "whole_nodes", "most_nodes", "most_hours", "below_nodes"});
+        rules.partitions.push_back({partition.required_text("name"), partition.flag("whole_nodes").value_or(false),
+                                    partition.number("most_nodes"), partition.number("most_hours"),
+                                    partition.number("below_nodes")});
+    }
+    return rules;
+}
+
 Site read_site(const std::string& name, const TomlTable& profile, const Environment& environment, DataScope scope) {
     profile.allow_only({"title", "helpdesk", "board", "reserved_cores", "launcher", "form", "trust_closest",
                         "nic_policy", "mute", "batch_options", "batch_setup", "gpu_option", "account",
-                        "most_shared_nodes", "shared_options", "detect"});
+                        "most_shared_nodes", "shared_options", "detect", "slurm"});
     Site site;
     site.name = name;
     site.title = profile.text("title").value_or(site.name);
@@ -55,6 +85,7 @@ Site read_site(const std::string& name, const TomlTable& profile, const Environm
     site.reserved_cores = read_cpu_list(profile, "reserved_cores");
     if (const std::optional<std::string> board = profile.text("board"))
         site.node = board_of(profile, *board, environment, scope);
+    if (const std::optional<TomlTable> slurm = profile.table("slurm")) site.slurm = read_batch_rules(*slurm);
     site.signs = read_signs(profile);
     return site;
 }

@@ -34,6 +34,10 @@ def section(page, heading):
 def finding_ids(setting, block):
     """Runs a block as a batch script, or on the login node if it makes its own job. doctor looks at its shell."""
     reports = Path(tempfile.mkdtemp(dir=".")).resolve()
+    if "stepcheck lint" in setting:
+        report = subprocess.run(["stepcheck", "lint", "-", "--site=lumi", "--format=json"], text=True,
+                                input=f"#!/bin/bash\n{block}", capture_output=True).stdout
+        return {finding["id"] for finding in json.loads(report)["findings"]}
     options = "".join(re.findall(r"^#SBATCH.*\n", block, re.MULTILINE))
     nodes = 2 if "-N2" in block else 1
     options = options or f"#SBATCH --nodes={nodes} --exclusive --gres=gpu:8\n"

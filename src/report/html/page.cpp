@@ -112,6 +112,7 @@ Markup launch_part(const Step& step) {
 }
 
 Markup software_part(const Report& report) {
+    if (report.run.is_predicted()) return {};
     if (report.run.is_observed())
         return titled_section("Also seen", as_in_table([&](Output& out) { write_observations(out, report.run); }));
     return titled_section("Software", as_in_table([&](Output& out) { write_software_section(out, report); })) +

@@ -78,25 +78,6 @@ std::string placement_members(const NodeClass& node, int i, bool with_trace) {
     return text.substr(1, text.size() - 2);
 }
 
-void write_ranks_json(Output& out, const Report& report) {
-    // Kinds with many hosts are few, and each of their ranks is worked out once.
-    std::map<std::pair<const NodeClass*, int>, std::string> shared;
-    const char* separator = "\n  ";
-    for (const RankRef& ref : ranks_in_order(report.run)) {
-        const auto entry = shared.try_emplace({ref.node, ref.position}).first;
-        if (entry->second.empty()) entry->second = placement_members(*ref.node, ref.position, report.shows_trace);
-        const Host& host = *ref.host;
-        const int task = host.launcher_ranks.empty() ? ref.number() : host.launcher_ranks[ref.position];
-        out.raw(strfmt(R"({}{{"rank":{},"launcher_rank":{},"host":{},)", std::exchange(separator, ",\n  "),
-                       ref.number(), task, json_text(host.name)));
-        if (host.activity) out.raw(strfmt(R"("figures":{},)", json_text(shown(host.activity->ranks[ref.position]))));
-        out.raw(contains(entry->second, "GPU-<") ? restore_uuids(entry->second, ref.node->hardware, host)
-                                                 : entry->second);
-        out.raw("}");
-        if (ref.node->hosts.size() == 1) shared.erase(entry);
-    }
-}
-
 Json node_json(const NodeClass& node) {
     Json json{{"hosts", node.host_names()},
               {"hardware", node.layout.hardware},
@@ -123,7 +104,7 @@ void write_list(Output& out, const char* name, const List& list, Encoder encoder
 void write_watch_members(Output& out, const Report& report) {
     Json watch = shown(*report.run.step.watch);
     watch["silent_hosts"] = report.run.step.watch->silent_hosts;
-watch["observations"] = observations_of(report.run);
+    watch["observations"] = observations_of(report.run);
     out.raw(",\n \"watch\":" + json_text(watch));
     write_list(out, "activity", report.run.snapshot.hosts, [](const Host& host) {
         const Activity& activity = *host.activity;
@@ -142,6 +123,25 @@ watch["observations"] = observations_of(report.run);
 }
 
 }  // namespace
+
+void write_ranks_json(Output& out, const Report& report) {
+    // Kinds with many hosts are few, and each of their ranks is worked out once.
+    std::map<std::pair<const NodeClass*, int>, std::string> shared;
+    const char* separator = "\n  ";
+    for (const RankRef& ref : ranks_in_order(report.run)) {
+        const auto entry = shared.try_emplace({ref.node, ref.position}).first;
+        if (entry->second.empty()) entry->second = placement_members(*ref.node, ref.position, report.shows_trace);
+        const Host& host = *ref.host;
+        const int task = host.launcher_ranks.empty() ? ref.number() : host.launcher_ranks[ref.position];
+        out.raw(strfmt(R"({}{{"rank":{},"launcher_rank":{},"host":{},)", std::exchange(separator, ",\n  "),
+                       ref.number(), task, json_text(host.name)));
+        if (host.activity) out.raw(strfmt(R"("figures":{},)", json_text(shown(host.activity->ranks[ref.position]))));
+        out.raw(contains(entry->second, "GPU-<") ? restore_uuids(entry->second, ref.node->hardware, host)
+                                                 : entry->second);
+        out.raw("}");
+        if (ref.node->hosts.size() == 1) shared.erase(entry);
+    }
+}
 
 void write_json(Output& out, const Report& report) {
     const Run& run = report.run;

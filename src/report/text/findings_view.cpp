@@ -54,11 +54,16 @@ void write_findings(Output& out, const Report& report) {
     }
 }
 
-std::string tally_line(const Assessment& assessment) {
+std::vector<std::string> severity_counts(const Assessment& assessment) {
     std::vector<std::string> parts;
     for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
         if (const int count = assessment.count(severity)) parts.push_back(counted(count, to_string(severity)));
     }
+    return parts;
+}
+
+std::string tally_line(const Assessment& assessment) {
+    std::vector<std::string> parts = severity_counts(assessment);
     if (parts.empty())
         parts.emplace_back(assessment.passed.empty() && !assessment.not_checked.empty() ? "No verdict" : "No findings");
     parts.push_back(counted(count_of(assessment.passed), "check") + " passed");
@@ -87,9 +92,12 @@ void write_tally(Output& out, const Report& report) {
     out.line(tally_line(report.assessment), Style::bold);
 }
 
+Span heading_of(const Finding& finding) {
+    return {strfmt("{}[{}]", finding.severity, finding.id), style_of(finding.severity)};
+}
+
 void write_heading(Output& out, const Finding& finding) {
-    out.paragraph({{strfmt("{}[{}]", finding.severity, finding.id), style_of(finding.severity)}, {": "}},
-                  finding.summary, 4);
+    out.paragraph({heading_of(finding), {": "}}, finding.summary, 4);
 }
 
 void write_ending(Output& out, const Finding& finding) {

@@ -64,6 +64,8 @@ std::string gpu_summary(const Hardware& hardware) {
 std::vector<std::string> header_lines(const Run& run) {
     const std::string gpus = gpu_summary(run.classes.front().hardware);
     if (run.is_plan()) return {step_summary(run), gpus};
+    if (run.is_predicted())
+        return {strfmt("Predicted: {} on {}", counted(run.step.size, "rank"), counted(run.step.nodes, "node")), gpus};
     if (run.is_observed()) {
         const Host& host = run.snapshot.hosts.front();
         const std::optional<Image>& image = run.classes.front().image;

@@ -193,4 +193,8 @@ void write_node(Output& out, const Report& report, const NodeClass& node, const 
     if (shows_gpus && !node.hardware.gpus.empty() && !ranks_say_enough(report, node)) write_gpus(out, report.run, node);
 }
 
+void write_ranks_table(Output& out, const NodeClass& node) {
+    write_ranks(out, node, numbers_below(count_of(node.ranks)));
+}
+
 }  // namespace stepcheck
