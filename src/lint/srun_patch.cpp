@@ -43,6 +43,9 @@ std::vector<Replacement> patch_srun(const Fix& fix, const SrunLine& line, std::s
             if (place) patch.push_back({with_its_space(*place, script), ""});
         } else if (action.verb == Verb::add_option && is_of_srun) {
             options.push_back(action.subject);
+            const std::optional<Stretch> old = line.own.has(name) ? line.own.at(name).place : std::nullopt;
+            if (old && !has(fix, Action{Verb::drop_option, option_name(action.subject), "srun"}))
+                patch.push_back({with_its_space(*old, script), ""});
         } else if (action.verb == Verb::wrap && is_of_srun) {
             patch.push_back({{srun->begin, srun->begin}, action.subject + " "});
         } else if (action.verb == Verb::wrap && action.value.empty()) {

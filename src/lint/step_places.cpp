@@ -264,7 +264,7 @@ private:
             Numbers own;
             if (kind.empty() || kind == "none") {
                 // Slurm 22.05 then sets no variable, and only a cgroup hides the others.
-                own = kind == "none" && options_.has("gpus-per-task") && !is_modern_ && !job_.rules->confines_devices
+                own = kind == "none" && !is_modern_ && !job_.rules->confines_devices
                           ? numbers_below(count_of(hardware_.gpus))
                           : gpus;
             } else if (is_modern_ && (kind == "single" || kind == "per_task")) {

@@ -131,7 +131,9 @@ tl::expected<StepShape, NoPlacement> shape_step(const ScriptJob& job, const Opti
                               ? options.count("gpus").value_or(0)
                               : std::min<long>(step.nodes, tasks) *
                                     options.gpus_a_node().value_or(job.options.gpus_a_node().value_or(0));
-        if (gpus > 4'000'000 || (options.has("ntasks") && gpus > 0 && tasks > gpus * *each))
+        // srun starts as many tasks as fit the GPUs, but on several nodes its own counts can keep it from that.
+        const bool may_start_fewer = step.nodes > 1 && own.has_any({"ntasks", "nodes"}) && tasks < gpus * *each;
+        if (gpus > 4'000'000 || (options.has("ntasks") && gpus > 0 && (tasks > gpus * *each || may_start_fewer)))
             return beyond_model("--ntasks-per-gpu and the count of tasks disagree");
         tasks = std::max(tasks, gpus * *each);
     }

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154
 
 load testbed
+load report
 
 MASKS=fe000000000000,fe00000000000000,fe0000,fe000000,fe,fe00,fe00000000,fe0000000000
 
@@ -13,7 +14,7 @@ script() {
     printf '%s\n' '#!/bin/bash' '#SBATCH -p standard-g --nodes=2 --ntasks-per-node=8' '#SBATCH --gpus-per-node=8 # all' "$@" >job.sh
 }
 
-lint() { run --separate-stderr stepcheck lint job.sh --format json "$@"; }
+lint() { run_json stepcheck lint job.sh "$@"; }
 
 # assert_found [ID:LINE...]: these are all the warnings and errors.
 assert_found() {
@@ -36,8 +37,10 @@ assert_patch_mends() {
     assert_json '.site == "lumi", .findings == [], (.steps[0] | .line == 12 and [.ranks[].uses[]] == [range(16) % 8] and .ranks[8].cpus == "49-55")'
     run stepcheck lint job.sh
     assert_contains "job.sh: No findings, 1 of 1 step predicted (LUMI-G, Slurm 24.05)"
-    run stepcheck lint job.sh --format html
+    run stepcheck lint job.sh --format html --save step.json
     assert_contains "Predicted: 16 ranks on 2 nodes"
+    run -0 stepcheck report step.json
+    assert_contains "No findings"
 }
 
 @test "nothing of the script is run" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A sample of random_scripts.py. docs/performance.md says how to run it in full.
+# A sample of random_scripts.py. docs/contributing.md says how to run it in full.
 
 load testbed
 

@@ -21,6 +21,7 @@
 #include "lint/lint_report.h"
 #include "lint/patch.h"
 #include "lint/shell/values.h"
+#include "lint/steps.h"
 #include "model/site.h"
 #include "os/deadline.h"
 #include "os/files.h"
@@ -69,6 +70,17 @@ private:
     std::vector<Site> known_;
 };
 
+void save_steps(const LintedScript& script, const Invocation& invocation) {
+    const auto predicted = filtered(script.steps, [](const ScriptStep& step) { return step.snapshot.has_value(); });
+    if (predicted.empty()) throw InputError("no step could be predicted, so there is nothing to save");
+    const Schedule schedule(invocation.seconds("timeout").value_or(default_timeout(0)));
+    for (const ScriptStep& step : predicted) {
+        if (step.snapshot)
+            save_if_asked(*step.snapshot, invocation, predicted.size() > 1 || invocation.arguments.size() > 1,
+                          schedule);
+    }
+}
+
 int lint_file(Output& out, const std::string& path, SiteChooser& sites, const Invocation& invocation,
               const Deadline& deadline) {
     const bool is_stream = path == "-" || path.starts_with("/dev/");
@@ -96,6 +108,7 @@ int lint_file(Output& out, const std::string& path, SiteChooser& sites, const In
         } else {
             (format == "json" ? write_lint_json : write_lint_html)(out, file);
         }
+        if (invocation.has("save")) save_steps(file.script, invocation);
         return file.assessment().exit_status(invocation.has("strict"));
     } catch (const InputError& error) {
         throw InputError(strfmt("{}: {}", path, error.what()));
@@ -111,6 +124,7 @@ int run_lint(const Invocation& invocation) {
     chosen_release(invocation);
     ignored_ids(invocation);
     const Deadline deadline = Deadline::after(invocation.seconds("timeout").value_or(default_timeout(0)));
+    check_user_files(invocation, true, deadline);
     SiteChooser sites(invocation);
     Output out = output_to(STDOUT_FILENO, invocation.environment);
     int status = 0;
@@ -132,6 +146,7 @@ Command lint_command() {
     std::vector<Option> options = report_options(false);
     append(options, {{"slurm", "VERSION", "Predict for this release of Slurm, in place of the site's"},
                      {"diff", "", "Print the edits as a patch, for 'patch -p0'"},
+                     save_option(),
                      {"timeout", "SECONDS", "Give up on a file that cannot be read within this time"}});
     return {.name = "lint",
             .summary = "Find the mistakes in a job script before you submit it; nothing of it is run",

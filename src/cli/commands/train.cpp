@@ -60,9 +60,11 @@ int check_exercise(const Invocation& invocation, const StepOptions& options, con
         if (snapshot.origin == Origin::observed && !exercise.aim.watched)
             throw InputError(strfmt("{}: it was made by 'watch', and exercise {} takes a step of 'stepcheck --save'",
                                     *path, exercise.number));
-        if (snapshot.origin == Origin::shell || snapshot.origin == Origin::planned)
+        if (snapshot.origin != Origin::probed && snapshot.origin != Origin::observed)
             throw InputError(strfmt("{}: it was made by '{}', and is not of a step", *path,
-                                    snapshot.origin == Origin::shell ? "doctor" : "plan"));
+                                    snapshot.origin == Origin::shell     ? "doctor"
+                                    : snapshot.origin == Origin::planned ? "plan"
+                                                                         : "lint"));
         if (invocation.has("site")) snapshot.site = chosen_site(invocation);
         return report(snapshot, Voice::full);
     }

@@ -150,7 +150,10 @@ void write_json(Output& out, const Report& report) {
         out.raw(strfmt(",\n \"{}\":{}", name, json_text(value)));
     };
     out.raw(strfmt("{{\"format\":{}", report_format));
-    const char* const command = run.is_observed() ? "watch" : run.snapshot.tests_transfers ? "mpi" : "map";
+    const char* const command = run.is_predicted()             ? "lint"
+                                : run.is_observed()            ? "watch"
+                                : run.snapshot.tests_transfers ? "mpi"
+                                                               : "map";
     write_member("command", run.is_shell() ? "doctor" : run.is_plan() ? "plan" : command);
     write_member("site", run.site.name);
     write_member("step", shown(run.step));

@@ -41,7 +41,7 @@ void write_table(Output& out, const Report& report) {
         for (const std::string& line : split(report.run.step.planned_launch, '\n')) out.line(line, Style::good);
     } else if (report.run.is_observed()) {
         write_observations(out, report.run);
-    } else {
+    } else if (!report.run.is_predicted()) {
         write_software_section(out, report);
         write_mpi_section(out, report);
     }
