@@ -63,13 +63,20 @@ public:
         : job_(job),
           result_(result),
           shell_(script, {[this](const Call& call) { take(call); }, options.read_file}),
-          context_{job,       script.text,    end_of_header(script.text, job.options), options.ignored, shell_,
-                   follower_, result.findings} {}
+          context_{job,
+                   script.text,
+                   end_of_header(script.text, job.options),
+                   options.ignored,
+                   options.device,
+                   shell_,
+                   follower_,
+                   result.findings},
+          is_read_whole_(!script.error_line) {}
 
     void read() {
         export_job(job_, shell_.variables());
         shell_.run_script();
-        check_launcher();
+        if (is_read_whole_) check_launcher();
     }
 
 private:
@@ -111,21 +118,26 @@ private:
                            "start it from $SLURM_SUBMIT_DIR, or write the whole path"));
     }
 
-    /// Only a program that is plainly the last thing to run is taken for the application.
+    /// The last program is taken for the application. A script or a tool that it cannot follow may hold the srun.
     void check_launcher() {
-        if (!result_.steps.empty() || programs_.empty() || job_.tasks() <= 1 || contains(context_.script, "mpirun") ||
+        if (!result_.steps.empty() || programs_.empty() || contains(context_.script, "mpirun") ||
             contains(context_.script, "mpiexec"))
             return;
         const auto& [line, call] = programs_.back();
         const std::string& program = call.front().text;
-        const bool is_binary = program.starts_with("./") && !has_gap(program) && !program.ends_with("sh") &&
-                               !program.ends_with(".py") && !shell_.file(program);
-        if (!is_binary) return;
-        ScriptFinding& found = result_.findings.emplace_back(
-            script_finding(line, Severity::warning, "srun-missing",
-                           strfmt("the job asks for {} tasks, but without srun {} runs once", job_.tasks().value_or(0),
-                                  shorten(program, 60)),
-                           "before the program, put srun"));
+        const std::string name = base_name(program);
+        const bool is_binary = program.starts_with("./") && !has_gap(program) && !contains(name, "sh") &&
+                               !name.ends_with(".py") && !shell_.file(program);
+        const bool may_start_ranks =
+            name.starts_with("python") || name == "torchrun" || name == "singularity" || name == "apptainer";
+        if (!(is_binary || may_start_ranks) || (job_.nodes <= 1 && (job_.tasks() <= 1 || name == "torchrun"))) return;
+        const std::string asked =
+            job_.nodes > 1 ? counted(job_.nodes.value_or(0), "node") : counted(job_.tasks().value_or(0), "task");
+        ScriptFinding& found = result_.findings.emplace_back(script_finding(
+            line, is_binary || (job_.nodes > 1 && !name.starts_with("python")) ? Severity::warning : Severity::note,
+            "srun-missing", strfmt("the job asks for {}, but without srun {} runs once", asked, shorten(program, 60)),
+            "before it, put srun"));
+        if (may_start_ranks) found.finding.evidence = {"that is right only if it starts the other processes itself"};
         if (const std::optional<Stretch> place = call.front().place)
             found.patch = {{{place->begin, place->begin}, "srun "}};
     }
@@ -135,9 +147,27 @@ private:
     Shell shell_;
     TaskFollower* follower_ = nullptr;
     StepContext context_;
+    bool is_read_whole_;
     std::set<std::string> seen_;
     std::vector<std::pair<int, Call>> programs_;
 };
+
+/// The backslash then stands for that space, and the next line becomes a command of its own.
+void check_continuations(const std::string& text, std::vector<ScriptFinding>& findings) {
+    std::size_t begin = 0;
+    int number = 0;
+    for (const std::string& line : split(text, '\n')) {
+        ++number;
+        const std::size_t end = line.find_last_not_of(" \t") + 1;
+        if (end < line.size() && line.substr(0, end).ends_with(" \\") && !contains(line, "#")) {
+            findings.push_back(
+                script_finding(number, Severity::warning, "script-malformed",
+                               "a space follows the backslash, so the command does not go on in the next line",
+                               "remove the spaces at the end of the line", {{{begin + end, begin + line.size()}, ""}}));
+        }
+        begin += line.size() + 1;
+    }
+}
 
 void check_form(const ParsedShell& script, bool has_header, std::vector<ScriptFinding>& findings) {
     if (has_header && !script.text.starts_with("#!")) {
@@ -145,6 +175,7 @@ void check_form(const ParsedShell& script, bool has_header, std::vector<ScriptFi
                                           "the first line does not start with #!, so sbatch will refuse the script",
                                           "make #!/bin/bash the first line", {{{0, 0}, "#!/bin/bash\n"}}));
     }
+    check_continuations(script.text, findings);
     // The grammar does not know all of bash, so this is no error.
     if (script.error_line) {
         findings.push_back(script_finding(*script.error_line, Severity::note, "script-malformed",

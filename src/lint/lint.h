@@ -9,6 +9,7 @@
 #include "lint/script_finding.h"
 #include "lint/steps.h"
 #include "model/site.h"
+#include "model/snapshot.h"
 
 namespace stepcheck {
 
@@ -20,6 +21,7 @@ struct LintOptions {
     std::vector<std::string> ignored{};
     /// The text of a file beside the script, by the path that the script has for it.
     std::function<std::optional<std::string>(const std::string& path)> read_file{};
+    std::optional<DeviceRule> device{};
 };
 
 struct LintedScript {

@@ -20,6 +20,18 @@ Stretch with_its_space(Stretch place, std::string_view script) {
     return place;
 }
 
+/// Only where the word selects a GPU or is the local rank. RANK=$SLURM_PROCID is right.
+std::vector<Replacement> in_device_choices(const Action& replace, std::string_view script) {
+    std::vector<Replacement> patch;
+    for (std::size_t at = 0; (at = script.find(replace.subject, at)) != std::string::npos;
+         at += replace.subject.size()) {
+        const std::string_view before = script.substr(0, script.substr(0, at).find_last_not_of("\"\\${") + 1);
+        if (before.ends_with("_VISIBLE_DEVICES=") || before.ends_with("LOCAL_RANK="))
+            patch.push_back({{at, at + replace.subject.size()}, replace.value});
+    }
+    return patch;
+}
+
 }  // namespace
 
 std::vector<Replacement> patch_srun(const Fix& fix, const SrunLine& line, std::string_view script,
@@ -54,6 +66,8 @@ std::vector<Replacement> patch_srun(const Fix& fix, const SrunLine& line, std::s
                    line.words[program].place && program + 1 < line.words.size() &&
                    !line.words[program + 1].text.starts_with('-')) {
             patch.push_back({with_its_space(line.words[program++].place.value_or(Stretch{}), script), ""});
+        } else if (action.verb == Verb::replace) {
+            append(patch, in_device_choices(action, script));
         } else if (action.verb == Verb::batch_option) {
             patch.push_back({{header_end, header_end}, "#SBATCH " + action.subject + "\n"});
         } else if (action.verb == Verb::set || action.verb == Verb::unset) {

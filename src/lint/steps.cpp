@@ -229,6 +229,7 @@ private:
             }
         }
         step_.snapshot = predicted_step(job_, shape, nodes);
+        step_.snapshot->step.device = context_.device;
         step_.why_not = with_gaps_named(nodes.front().tasks.front().program.unread_script);
         std::vector<Finding> findings = judge(derive_run(*step_.snapshot), context_.ignored).findings;
         blame_closest(findings, shape, nodes.front());

@@ -30,6 +30,7 @@ struct StepContext {
     std::string_view script;
     std::size_t header_end;
     const std::vector<std::string>& ignored;
+    std::optional<DeviceRule> device;
     Shell& shell;
     /// Where the shell passes its commands while this is set.
     TaskFollower*& follower;

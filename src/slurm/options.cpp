@@ -35,7 +35,8 @@ constexpr std::string_view sbatch_options =
 constexpr std::string_view srun_options_only =
     "accel-bind= async bcast? bcast-exclude= compress? cpu-bind= cpu_bind= E,preserve-env epilog= exact "
     "external-launcher het-group= "
-    "I,immediate? jobid= K,kill-on-bad-exit? l,label mpi= msg-timeout= multi-prog overlap prolog= pty? "
+    "I,immediate? jobid= K,kill-on-bad-exit? l,label mpi= msg-timeout= multi-prog ignore-signals= overlap parsable "
+    "prolog= pty? "
     "quit-on-interrupt "
     "r,relative= send-libs? slurmd-debug= T,threads= task-epilog= task-prolog= u,unbuffered W,wait= wait-for-children "
     "X,disable-status x11? Z,no-allocate";
@@ -215,6 +216,18 @@ std::string why_bad_value(const std::string& name, const std::string& value) {
         return unless(!value.empty() && all(split_at_any(value, "-,:"), is_count), "a number of nodes");
     if (name == "gpus" || name.starts_with("gpus-per-"))
         return unless(gpus_in_option(name, value) >= 0, "a number of GPUs");
+    if (name == "cpu-bind" || name == "gpu-bind") {
+        const auto is_known = [&](const std::string& word) {
+            return contains(name == "cpu-bind"
+                                ? " q quiet v verbose help no none rank rank_ldom map_cpu mask_cpu map_ldom mask_ldom "
+                                  "socket sockets core cores thread threads ldom ldoms "
+                                : " v verbose closest none map_gpu mask_gpu per_task single ",
+                            " " + word + " ");
+        };
+        return unless(all(split_at_any(to_lower(value.substr(0, value.find_first_of(":="))), ","), is_known),
+                      name == "cpu-bind" ? "none, cores, threads, map_cpu:LIST, mask_cpu:LIST or the like"
+                                         : "none, closest, map_gpu:LIST, per_task:N or the like");
+    }
     if (name == "time" || name == "time-min")
         return unless(minutes_of(value).has_value(), "a time such as 1:30:00 or 2-00:00:00");
     if (name == "mem" || name.starts_with("mem-per-"))

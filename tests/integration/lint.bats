@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # `stepcheck lint` on scripts as people write them. lint_slurm.bats holds its predictions against the real Slurm.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC1003,SC2016,SC2154
 
 load testbed
 load report
@@ -109,6 +109,21 @@ assert_patch_mends() {
     assert_patch_mends
     script 'here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)' 'source "$here/env.sh"' 'srun ./app --log $SLURM_PROCID.log'
     assert_found spooled-path:5 expanded-too-early:6
+}
+
+@test "a broken line, a misspelt binding, the global rank and a lone torchrun are found" {
+    script 'srun -c7 \ ' "bash -c 'RANK=\$SLURM_PROCID ROCR_VISIBLE_DEVICES=\$SLURM_PROCID ./app'"
+    assert_found script-malformed:4
+    assert_patch_mends
+    grep -qF 'RANK=$SLURM_PROCID ROCR_VISIBLE_DEVICES=$SLURM_LOCALID' job.sh
+    script 'srun --gpu-bind=closets ./app'
+    assert_found option-invalid:4
+    script 'torchrun --nnodes=2 train.py'
+    assert_found srun-missing:4
+    script 'srun -c7 ./app'
+    assert_found
+    lint --device first
+    assert_findings gpu-idle
 }
 
 @test "odd but right idioms draw no alarm" {

@@ -15,6 +15,7 @@
 #include "base/version.h"
 #include "cli/command.h"
 #include "cli/present.h"
+#include "cli/request.h"
 #include "cli/user_files.h"
 #include "gather/in_time.h"
 #include "gather/schedule.h"
@@ -95,7 +96,8 @@ int lint_file(Output& out, const std::string& path, SiteChooser& sites, const In
         }
         return files[name];
     };
-    const LintOptions options{sites.site_for(text), chosen_release(invocation), ignored_ids(invocation), read_once};
+    const LintOptions options{sites.site_for(text), chosen_release(invocation), ignored_ids(invocation), read_once,
+                              chosen_device(invocation)};
     try {
         const std::optional<Version> release =
             options.slurm || !options.site.slurm ? options.slurm : options.site.slurm->release;
@@ -146,6 +148,7 @@ Command lint_command() {
     std::vector<Option> options = report_options(false);
     append(options, {{"slurm", "VERSION", "Predict for this release of Slurm, in place of the site's"},
                      {"diff", "", "Print the edits as a patch, for 'patch -p0'"},
+                     device_option(),
                      save_option(),
                      {"timeout", "SECONDS", "Give up on a file that cannot be read within this time"}});
     return {.name = "lint",
