@@ -160,7 +160,7 @@ Command watch_command() {
             .arguments = "[JOBID]",
             .passes_on = "COMMAND",
             .examples = {"stepcheck watch -- srun -n2 sleep 2",
-                         "salloc -n2 sh -c 'srun sleep 9 & sleep 1; stepcheck watch --for 3'"},
+                         "salloc -n2 sh -c 'srun sleep 8 & stepcheck watch --for 6; wait'"},
             .run = run_watch};
 }
 
