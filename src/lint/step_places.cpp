@@ -150,19 +150,20 @@ private:
 
     std::vector<CpuSet> listed_masks(const std::string& binding, const CpuSet& allowed) const {
         std::vector<CpuSet> listed;
+        CpuSet named;  // srun refuses an entry that no task would get, too.
         for (const std::string& entry : split_at_any(binding.substr(binding.find(':') + 1), ",")) {
             const std::size_t star = entry.find('*');
             const Fact<CpuSet> cpus = mask_in(entry.substr(0, star), binding.starts_with("map"));
             if (!cpus) throw NoPlacement{Kind::unknown, strfmt("--cpu-bind has the entry '{}'", shorten(entry, 40))};
             const int times =
                 star == std::string::npos ? 1 : std::clamp(to_int(entry.substr(star + 1)).value_or(1), 1, tasks_);
+            named |= *cpus;
             if (count_of(listed) < tasks_) listed.insert(listed.end(), times, *cpus);
         }
         if (listed.empty()) throw NoPlacement{Kind::unknown, "--cpu-bind has an empty list"};
         std::vector<CpuSet> masks =
             mapped(numbers_below(tasks_), [&](int task) { return listed[task % listed.size()]; });
-        CpuSet named;
-        for (const CpuSet& mask : masks) named |= mask;
+
         if (const CpuSet outside = named - job_.cpus; !outside.empty()) {
             const CpuSet reserved = outside & all_cpus(hardware_);
             throw NoPlacement{
