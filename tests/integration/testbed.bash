@@ -80,8 +80,9 @@ on_cluster() {
     "$TESTBED/slurm/cluster.sh" exec "$CLUSTER" "$@" 3>&-
 }
 
+# After ranks were killed, Open MPI 4.1's mpirun can lock up in PMIx_server_finalize, when all output is out.
 mpirun_openmpi() {
-    mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "$@" 3>&-
+    timeout --foreground --signal=KILL 150 mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "$@" 3>&-
 }
 
 # Hydra dies of SIGPIPE if it passes the end of its input to ranks that have already gone, so it gets one without end.
