@@ -111,7 +111,13 @@ std::vector<std::string> overlapping_options(const JobRecord& job, const NodeGro
                                      "--kill-on-bad-exit=0",
                                      "--chdir=/"};
     if (job.component) options.push_back(strfmt("--het-group={}", *job.component));
-    if (job.groups.size() > 1) options.push_back("--nodelist=" + fold_host_list(nodes.hosts));
+    std::vector<std::string> others;
+    for (const NodeGroup& group : job.groups) {
+        if (group.hosts.front() != nodes.hosts.front()) append(others, group.hosts);
+    }
+    // With --gpus, Slurm 24.11 waits for ever for a named node unless the others are excluded.
+    if (!others.empty())
+        append(options, {"--nodelist=" + fold_host_list(nodes.hosts), "--exclude=" + fold_host_list(others)});
     if (nodes.gpus > 0) {
         // Slurm refuses a count for each node that some other node of the job does not have.
         append(options, {job.groups.size() > 1 ? strfmt("--gpus={}", nodes.gpus * nodes.hosts.size())
